@@ -1,0 +1,3 @@
+from lngspark.cli import main
+
+main()

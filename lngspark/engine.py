@@ -1,0 +1,250 @@
+"""The few operations that every job is written in, and their in-process form.
+
+Spark's forms are in `lngspark.spark`. An item is always a batch (a table of documents, a block of
+profiles), never a row or a pair, so the cost of moving items is small on every engine.
+"""
+
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, Generic, Protocol, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+U = TypeVar("U")
+T_co = TypeVar("T_co", covariant=True)
+
+PARTITION_BYTES = 32 * 2**20
+_REDUCE_FAN_IN = 32
+
+Progress = Callable[[str, int, int], None]
+"""Told a stage's name, its finished tasks, and all its tasks."""
+
+
+def silent(stage: str, done: int, total: int) -> None:
+    """Progress that nobody watches."""
+
+
+def on_one_thread(function: Callable[..., Iterable[T]], *args: Any) -> Iterator[T]:
+    """Run a task with BLAS on one thread: the engine already has a task on every core."""
+    with _thread_pools().limit(limits=1):
+        yield from function(*args)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import numpy  # noqa: F401  # The controller knows only the libraries loaded before it.
+
+    return ThreadpoolController()
+
+
+class Shared(Protocol[T_co]):
+    """A value sent once to each worker: Spark's broadcast."""
+
+    @property
+    def value(self) -> T_co: ...
+
+    def unpersist(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Held(Generic[T]):
+    """A shared value that needs no sending, or that travels with the function using it."""
+
+    value: T
+
+    def unpersist(self) -> None:
+        """Nothing was copied, so there is nothing to free."""
+
+
+class Shards(ABC, Generic[T]):
+    """A lazy, partitioned collection."""
+
+    partitions: int
+
+    @abstractmethod
+    def map_partitions(self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> "Shards[U]":
+        """`function` gets a partition's number and its items."""
+
+    @abstractmethod
+    def shuffle(self, partitions: int) -> "Shards[Any]":
+        """From pairs of a partition's number and an item, each item in that partition."""
+
+    @abstractmethod
+    def keep(self) -> "Shards[T]":
+        """Compute these items once, however often they are used."""
+
+    @abstractmethod
+    def release(self) -> None:
+        """Free what `keep` holds."""
+
+    @abstractmethod
+    def collect(self, stage: str) -> list[T]: ...
+
+    @abstractmethod
+    def stream(self) -> Iterator[T]:
+        """Like `collect`, holding one partition at a time."""
+
+    def flat_map(self, function: Callable[[T], Iterable[U]]) -> "Shards[U]":
+        return self.map_partitions(lambda _, items: (new for old in items for new in function(old)))
+
+    def map(self, function: Callable[[T], U]) -> "Shards[U]":
+        return self.map_partitions(lambda _, items: map(function, items))
+
+    def reduce(self, combine: Callable[[list[T]], T], stage: str) -> T:
+        """`combine` must not care how items are grouped or ordered. There must be an item."""
+
+        def fold(number: int, items: Iterator[T], groups: int) -> Iterator[tuple[int, T]]:
+            waiting: list[T] = []
+            for item in items:
+                waiting.append(item)
+                if len(waiting) == _REDUCE_FAN_IN:
+                    waiting = [combine(waiting)]
+            if waiting:
+                yield number % groups, combine(waiting)
+
+        groups = -(-self.partitions // _REDUCE_FAN_IN)
+        partials = self.map_partitions(partial(fold, groups=groups))
+        if groups > 1:
+            regrouped: Shards[T] = partials.shuffle(groups)
+            return regrouped.reduce(combine, stage)
+        return combine([item for _, item in partials.collect(stage)])
+
+
+class Engine(ABC):
+    name: str
+    largest_share = 2**31
+    """The most bytes that one shared value may have."""
+
+    @property
+    @abstractmethod
+    def slots(self) -> int:
+        """How many tasks run at once."""
+
+    @abstractmethod
+    def spread(self, items: Sequence[T]) -> Shards[T]:
+        """One partition per item."""
+
+    @abstractmethod
+    def share(self, value: T) -> Shared[T]: ...
+
+    def partitions_for(self, size: int, asked: int | None = None) -> int:
+        """Enough partitions for `size` bytes, in whole waves of tasks."""
+        return asked or self.slots * max(1, -(-size // (PARTITION_BYTES * self.slots)))
+
+    def run_each(
+        self, function: Callable[[Any, T], U], common: Any, items: Sequence[T], stage: str
+    ) -> list[U]:
+        """`function(common, item)` for each item, in parallel and in order."""
+        shared = self.share(common)
+        size = max(1, -(-len(items) // (4 * self.slots)))
+        chunks = self.spread([items[start : start + size] for start in range(0, len(items), size)])
+        results = chunks.flat_map(lambda chunk: [function(shared.value, item) for item in chunk])
+        try:
+            return results.collect(stage)
+        finally:
+            shared.unpersist()
+
+
+class LocalEngine(Engine):
+    """Runs in this process. The kernels release the GIL, so threads use every core."""
+
+    name = "in-process"
+
+    def __init__(self, progress: Progress = silent, slots: int | None = None) -> None:
+        self.progress = progress
+        self._slots = slots or _usable_cores()
+
+    @property
+    def slots(self) -> int:
+        return self._slots
+
+    def spread(self, items: Sequence[T]) -> Shards[T]:
+        return _LocalShards(self, len(items), lambda number: [items[number]], [])
+
+    def share(self, value: T) -> Shared[T]:
+        return Held(value)
+
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class _LocalShards(Shards[T]):
+    def __init__(
+        self,
+        engine: LocalEngine,
+        partitions: int,
+        compute: Callable[[int], Iterable[T]],
+        shuffles: list[Callable[[], None]],
+    ) -> None:
+        self.partitions = partitions
+        self._engine, self._compute, self._shuffles = engine, compute, shuffles
+        self._kept: dict[int, list[T]] = {}
+
+    def map_partitions(self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> Shards[U]:
+        def compute(number: int) -> Iterable[U]:
+            return function(number, iter(self._compute(number)))
+
+        return _LocalShards(self._engine, self.partitions, compute, self._shuffles)
+
+    def shuffle(self, partitions: int) -> Shards[Any]:
+        buckets: list[list[Any]] = []
+
+        def fill() -> None:
+            if not buckets:
+                moved: list[Any] = self._run(silent, "")
+                buckets.extend([] for _ in range(partitions))
+                for number, item in moved:
+                    buckets[number].append(item)
+
+        return _LocalShards(self._engine, partitions, buckets.__getitem__, [fill])
+
+    def keep(self) -> Shards[T]:
+        def compute(number: int) -> list[T]:
+            if number not in kept._kept:
+                kept._kept[number] = list(self._compute(number))
+            return kept._kept[number]
+
+        kept = _LocalShards(self._engine, self.partitions, compute, self._shuffles)
+        return kept
+
+    def release(self) -> None:
+        self._kept.clear()
+
+    def collect(self, stage: str) -> list[T]:
+        return self._run(self._engine.progress, stage)
+
+    def stream(self) -> Iterator[T]:
+        return iter(self._run(silent, ""))
+
+    def _run(self, progress: Progress, stage: str) -> list[T]:
+        progress(stage, 0, self.partitions)
+        for fill in self._shuffles:
+            fill()
+        abandoned = threading.Event()
+
+        def task(number: int) -> list[T]:
+            items = []
+            for item in self._compute(number):
+                if abandoned.is_set():
+                    break
+                items.append(item)
+            return items
+
+        items: list[T] = []
+        with _thread_pools().limit(limits=1), ThreadPoolExecutor(self._engine.slots) as pool:
+            try:
+                for done, part in enumerate(pool.map(task, range(self.partitions)), 1):
+                    items += part
+                    progress(stage, done, self.partitions)
+            finally:
+                abandoned.set()
+        return items

@@ -1,0 +1,25 @@
+"""How kernels are compiled."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy.typing as npt
+
+Array = npt.NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use. No fast-math: results must not depend on how work is split."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    # An executor may have no writable folder. It then compiles once per process.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """A step of a kernel's inner loop, where a call would cost more than the step."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

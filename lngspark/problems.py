@@ -1,0 +1,26 @@
+"""What verification works on: a problem, and texts to learn from."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Problem(NamedTuple):
+    """Did the author of `known` write `questioned`? Texts are in normal form."""
+
+    problem_id: str
+    known: Sequence[str]
+    questioned: str
+    same: bool | None = None
+    group: int | None = None
+    """Problems made from the same authors share a group, and so a fold."""
+
+    @property
+    def texts(self) -> list[str]:
+        return [*self.known, self.questioned]
+
+
+class Text(NamedTuple):
+    text: str
+    language: str
+    author: str | None = None
+    source: str | None = None

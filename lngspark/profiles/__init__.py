@@ -1,0 +1,1 @@
+"""The numerical kernels: counting, cutting counts to profiles, comparing profiles."""

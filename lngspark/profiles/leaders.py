@@ -1,0 +1,49 @@
+"""The best few authors for each text, kept inside the kernels so that pairs never become rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lngspark.jit import Array, inlined, kernel
+
+NOBODY = np.iinfo(np.int32).max
+
+
+class Leaders(NamedTuple):
+    """A row per text, lowest cost first; ties go to the lower author number."""
+
+    costs: Array
+    authors: Array
+
+    @classmethod
+    def empty(cls, texts: int, places: int) -> "Leaders":
+        return cls(np.full((texts, places), np.inf), np.full((texts, places), NOBODY, np.int32))
+
+    def offer(self, costs: Array, authors: Array) -> None:
+        """`costs[text, i]` belongs to `authors[i]`. Offers may come in any order."""
+        _offer_all(*self, costs, authors)
+
+
+@inlined
+def admit(best_costs: Array, best_authors: Array, text: int, cost: float, author: int) -> None:
+    place = best_costs.shape[1]
+    while place > 0 and (
+        cost < best_costs[text, place - 1]
+        or (cost == best_costs[text, place - 1] and author < best_authors[text, place - 1])
+    ):
+        if place < best_costs.shape[1]:
+            best_costs[text, place] = best_costs[text, place - 1]
+            best_authors[text, place] = best_authors[text, place - 1]
+        place -= 1
+    if place < best_costs.shape[1]:
+        best_costs[text, place], best_authors[text, place] = cost, author
+
+
+@kernel
+def _offer_all(best_costs: Array, best_authors: Array, costs: Array, authors: Array) -> None:
+    for text in range(len(costs)):
+        worst = best_costs[text, -1]
+        for i in range(len(authors)):
+            if costs[text, i] <= worst:
+                admit(best_costs, best_authors, text, costs[text, i], authors[i])
+                worst = best_costs[text, -1]

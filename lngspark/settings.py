@@ -1,0 +1,77 @@
+"""Every setting, with its default and its valid range."""
+
+import codecs
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import msgspec
+from msgspec import Meta, Struct
+
+from lngspark.errors import InputError
+
+Measure = Literal["cng", "scap", "rlp", "d1", "d2"]
+Unit = Literal["chars", "bytes"]
+Positive = Annotated[int, Meta(ge=1, le=1_000_000)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+NOT_EMPTY = Meta(min_length=1)
+
+MEASURES: tuple[Measure, ...] = get_args(Measure)
+IN_PROCESS = "none"
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """Flags win over the TOML file, and the file over these defaults."""
+
+    method: str | None = None
+    top: Annotated[int, Meta(ge=1, le=1000)] = 10
+    exhaustive: bool = False
+    folds: Annotated[int, Meta(ge=2, le=100)] = 10
+
+    language: Annotated[str, Meta(pattern="^[a-z]{2,3}$")] | None = None
+    encoding: str | None = None
+    include: tuple[str, ...] = ()
+    text_column: str = "text"
+    author_column: str = "author"
+    id_column: str = "doc_id"
+    authors_from_names: bool = False
+
+    master: str | None = None
+    partitions: Positive | None = None
+    broadcast_mb: Annotated[float, Meta(gt=0, le=2000)] = 1024
+
+    measures: Annotated[tuple[Measure, ...], NOT_EMPTY] = MEASURES
+    n: Annotated[tuple[Annotated[int, Meta(ge=1, le=12)], ...], NOT_EMPTY] = (3, 4, 5)
+    size: Annotated[tuple[Positive, ...], NOT_EMPTY] = (1000,)
+    unit: Unit = "chars"
+
+    def __post_init__(self) -> None:
+        if self.encoding is not None:
+            try:
+                "".encode(codecs.lookup(self.encoding).name)
+            except LookupError:
+                raise ValueError(f"unknown encoding {self.encoding!r}") from None
+
+
+def make_settings(config: Path | None = None, **flags: Any) -> Settings:
+    """Validated settings from a TOML file and flags. A flag that is None was not given."""
+    values = _read_toml(config) if config else {}
+    values |= {name: value for name, value in flags.items() if value is not None}
+    for name, default in msgspec.structs.asdict(Settings()).items():
+        if isinstance(default, tuple) and isinstance(values.get(name), str | int):
+            values[name] = [values[name]]
+    try:
+        return msgspec.convert(values, Settings)
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("Object contains unknown field", "unknown key")
+        raise InputError(f"Wrong setting: {problem.replace('$.', '')}.") from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    from lngspark.reading.decoding import read_text
+
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    return {key.replace("-", "_"): value for key, value in table.items()}
