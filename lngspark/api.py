@@ -1,0 +1,111 @@
+"""The Python interface for single cases. It runs in the calling process."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from lngspark.engine import LocalEngine
+from lngspark.errors import InputError
+from lngspark.methods import verifier_type
+from lngspark.methods.verifier import Verdict, Verifier
+from lngspark.problems import Problem, Text
+from lngspark.settings import Settings, make_settings
+from lngspark.storage.model import load_model
+from lngspark.text.normal import normalise
+
+__all__ = ["Verdict", "distance", "load_model", "verify"]
+
+Texts = str | Iterable[str]
+Background = Mapping[str, Texts] | Iterable[str] | str | PathLike[str]
+Model = Verifier | str | PathLike[str]
+
+
+def distance(
+    questioned: str,
+    known: Texts,
+    measure: str = "cng",
+    n: int = 3,
+    size: int = 1000,
+    language: Texts | None = None,
+    unit: str = "chars",
+) -> float:
+    """One local n-gram distance, from a questioned text to a known text or an author's texts.
+
+    `language` is the texts that make the language profile of `d2` and `rlp`. Without it, the
+    questioned and known texts do.
+    """
+    from lngspark.methods.lng.ensemble import Comparer, Ensemble
+
+    ensemble = Ensemble.of(make_settings(measures=[measure], n=[n], size=[size], unit=unit))
+    ours, theirs = _texts([questioned], "questioned"), _texts(known, "known")
+    usual = ours + theirs if language is None else _texts(language, "language")
+    comparer = Comparer(ensemble, ensemble.total(usual))
+    author = comparer.as_known(comparer.profile([ensemble.total(theirs)]))
+    return float(comparer.distances(comparer.profile([ensemble.count(ours)]), author).item())
+
+
+def verify(
+    known: Texts,
+    questioned: str,
+    background: Background | None = None,
+    model: Model | None = None,
+    **settings: Any,
+) -> Verdict:
+    """Did the author of the `known` texts write `questioned`?
+
+    `background` is other people's texts: a mapping from author to texts, a list of texts, or the
+    path of a folder or table. `model` is what `lngspark train` wrote, or `load_model` returned.
+    Other keywords are settings, such as `method="lng"`.
+    """
+    problem = Problem("case", _texts(known, "known"), _texts([questioned], "questioned")[0])
+    return make_verifier(model, background, make_settings(**settings)).verify(problem)
+
+
+def make_verifier(
+    model: Model | None, background: Background | None, settings: Settings
+) -> Verifier:
+    if model is None:
+        texts = [] if background is None else _background_texts(background, settings)
+        return verifier_type(settings.method).untrained(texts, settings, LocalEngine())
+    if background is not None:
+        raise InputError("A model has its own background. Give one or the other.")
+    verifier = model if isinstance(model, Verifier) else load_model(model)
+    return verifier.adopt(settings)
+
+
+def _texts(given: Texts, name: str) -> list[str]:
+    texts = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    for text in texts:
+        if not isinstance(text, str):
+            raise InputError(f"`{name}` must be text, not {type(text).__name__}.")
+    if not texts:
+        raise InputError(f"`{name}` needs at least one text.")
+    return [normalise(text) for text in texts]
+
+
+def _background_texts(background: Background, settings: Settings) -> list[Text]:
+    from lngspark.pipelines.ledger import Ledger
+    from lngspark.pipelines.training import sample_texts
+    from lngspark.reading.documents import read_documents, settle_ids
+    from lngspark.reading.files import KINDS
+    from lngspark.reading.records import Record, document_tables
+    from lngspark.reading.sources import list_tree
+
+    engine = LocalEngine()
+    if isinstance(background, str | PathLike):
+        tree = list_tree(Path(fspath(background)))
+        documents = read_documents(tree, "either", settings, engine)
+    else:
+        groups: Any = background if isinstance(background, Mapping) else {None: background}
+        rows = [(a, text) for a, texts in groups.items() for text in _texts(texts, "background")]
+        records = [
+            Record(str(number), text, None if author is None else str(author), numbered=True)
+            for number, (author, text) in enumerate(rows, 1)
+        ]
+        tables = engine.spread(list(document_tables(records, settings.language)))
+        documents = settle_ids(tables, "either", 1)
+    ledger = documents.map(Ledger.of_documents).reduce(Ledger.total, "Reading")
+    ledger.require_something("the background", KINDS)
+    ledger.warn("the background")
+    return sample_texts(documents, engine)

@@ -1,0 +1,184 @@
+"""The commands. Each imports its job only when it runs, so that `--help` is instant."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lngspark.cli import display, options
+from lngspark.version import __version__
+
+if TYPE_CHECKING:
+    from lngspark.commands.run import Call, Cluster
+
+
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+class _SeveralKnown(click.Command):
+    """`--known a b c`, as a shell expands `--known letters/*`. Click takes one value a flag."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelled: list[str] = []
+        flag = None
+        for argument in args:
+            if argument.startswith("-"):
+                flag = argument.partition("=")[0]
+            elif flag == "--known" and spelled[-1] != flag:
+                spelled.append(flag)
+            spelled.append(argument)
+        return super().parse_args(ctx, spelled)
+
+
+@click.group(cls=_InOrder, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="lngspark")
+def cli() -> None:
+    """Who wrote this? Verify one disputed text, or screen millions.
+
+    \b
+    TEXTS     a file, a folder of files, or a table with a `text` column
+    AUTHORS   a sub-folder per author, or a table with an `author` column too
+    PROBLEMS  PAN folders of known*.txt and unknown.txt, or a pairs.jsonl
+    """
+
+
+@cli.command(cls=_SeveralKnown)
+@click.argument("problems", required=False)
+@click.option("--known", metavar="TEXTS...", multiple=True, help="Texts by the suspected author.")
+@click.option("--questioned", metavar="FILE", help="The disputed text.")
+@options.model
+@options.method("lng")
+@options.background
+@options.output("OUT", required=False)
+@options.as_json
+@options.lng
+@options.reading
+@options.running
+def verify(
+    problems: str | None,
+    known: tuple[str, ...],
+    questioned: str | None,
+    model: str | None,
+    background: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Did the author of the known texts write the questioned one?"""
+    from lngspark.commands.verify import verify_case, verify_problems
+
+    if problems and not known and not questioned:
+        if not flags["output"]:
+            raise click.UsageError("A batch of PROBLEMS needs -o OUT.")
+        with _call(flags) as call:
+            run, results = verify_problems(problems, model, background, call)
+        click.echo(json.dumps(run.record["counts"])) if as_json else display.verdicts(results)
+    elif known and questioned and not problems:
+        with _call(flags) as call:
+            run, results = verify_case(known, questioned, model, background, call)
+        (row,) = results.to_pylist()
+        click.echo(json.dumps(row)) if as_json else display.verdict(row)
+    else:
+        raise click.UsageError("Give PROBLEMS, or both --known and --questioned.")
+    display.closing(run)
+
+
+@cli.command()
+@click.argument("texts")
+@click.option("--authors", metavar="AUTHORS", help="The candidates.")
+@options.model
+@options.method("lng")
+@options.background
+@options.output("OUT")
+@options.top
+@options.exhaustive
+@options.lng
+@options.reading
+@options.running
+@options.broadcast
+def screen(
+    texts: str, authors: str | None, model: str | None, background: str | None, **flags: Any
+) -> None:
+    """Rank the listed authors for each of many texts."""
+    from lngspark.commands.screen import screen
+
+    with _call(flags) as call:
+        run, results = screen(texts, authors, model, background, call)
+    display.hits(results)
+    display.closing(run)
+
+
+@cli.command()
+@click.argument("inputs", metavar="PROBLEMS|AUTHORS...", nargs=-1, required=True)
+@options.method("lng")
+@options.background
+@options.output("MODEL")
+@options.folds
+@options.lng
+@options.reading
+@options.running
+def train(inputs: tuple[str, ...], background: str | None, **flags: Any) -> None:
+    """Learn a model, and cross-validate it."""
+    from lngspark.commands.train import train
+
+    with _call(flags) as call:
+        run, model = train(inputs, background, call)
+    for figures in model.validation:
+        display.table(figures.columns, figures.rows, figures.title)
+    display.closing(run)
+
+
+@cli.command()
+@click.argument("source", metavar="INPUT")
+@options.output("CORPUS")
+@options.reading
+@options.running
+def ingest(source: str, **flags: Any) -> None:
+    """Read texts or problems once, into Parquet."""
+    from lngspark.commands.ingest import ingest
+
+    with _call(flags) as call:
+        run = ingest(source, call)
+    display.closing(run)
+
+
+@cli.command()
+@click.argument("subject", metavar="OUT|ANSWERS_FILE", type=click.Path(path_type=Path))
+@click.option(
+    "--truth",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="PAN's truth; for a screening, the texts' authors.",
+)
+@options.as_json
+@options.reading
+@options.running
+def evaluate(subject: Path, truth: Path, as_json: bool, **flags: Any) -> None:
+    """Score a run, or an answers file, against the truth."""
+    from lngspark.commands.evaluate import evaluate
+
+    with _call(flags) as call:
+        figures = evaluate(subject, truth, call.settings)
+    click.echo(json.dumps(figures)) if as_json else display.figures(figures)
+
+
+@contextmanager
+def _call(flags: dict[str, Any]) -> Iterator["Call"]:
+    from lngspark.commands.run import Call
+    from lngspark.settings import make_settings
+
+    output, overwrite = flags.pop("output", None), bool(flags.pop("overwrite", False))
+    verbose, submitted = flags.pop("verbose"), bool(click.get_current_context().obj)
+    settings = make_settings(**flags | {"include": flags["include"] or None})
+    with display.ProgressBars() as progress:
+
+        def start_spark() -> "Cluster":
+            from lngspark.spark.session import Session
+
+            return Session(settings.master, submitted, verbose, progress)
+
+        yield Call(settings, output, overwrite, start_spark, submitted, progress)

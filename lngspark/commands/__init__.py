@@ -1,0 +1,1 @@
+"""One module per command: paths and settings in, a finished output folder out."""

@@ -1,0 +1,79 @@
+"""`verify`: one case, or a batch of PAN problems."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+
+from lngspark.commands import inputs, outputs
+from lngspark.commands.run import Call, Run, running
+from lngspark.commands.train import background_texts
+from lngspark.engine import Shards
+from lngspark.errors import InputError
+from lngspark.methods import verifier_type
+from lngspark.methods.verifier import Verifier
+from lngspark.pipelines import verification
+from lngspark.pipelines.ledger import rows_of
+from lngspark.reading.problems import Case, problem_layout
+from lngspark.reading.records import usable
+from lngspark.storage.exports import write_answers
+from lngspark.storage.parts import read_rows
+
+_SCHEMAS = {"results": verification.RESULTS, "votes": verification.VOTES}
+
+
+def verify_problems(
+    location: str, model: str | None, background: str | None, call: Call
+) -> tuple[Run, pa.Table]:
+    with running("verify", call, [location, background], [model]) as run:
+        layout = problem_layout(run.tree(location))
+        given = inputs.model(run, model)
+        cases = inputs.cases(run, "problems", location)
+        results = _score(run, cases, _verifier(run, given, background), answers=True)
+        answers = read_rows(run.folder / "answers").sort_by("problem_id")
+        shutil.rmtree(run.folder / "answers")
+        write_answers(rows_of(answers, "problem_id", "answer"), layout or "pan14", run.folder)
+    return run, results
+
+
+def verify_case(
+    known: Sequence[str], questioned: str, model: str | None, background: str | None, call: Call
+) -> tuple[Run, pa.Table]:
+    with running("verify", call, [*known, questioned, background], [model]) as run:
+        given = inputs.model(run, model)
+        disputed = _texts(run, "questioned", questioned)
+        if len(disputed) > 1:
+            raise InputError(
+                f"{questioned} has {len(disputed):,} texts, and a case has one. "
+                "To rank authors for many texts, use `lngspark screen`."
+            )
+        ((name, text),) = disputed
+        names = ["known"] if len(known) == 1 else [f"known {i + 1}" for i in range(len(known))]
+        rows = [row for pair in zip(names, known, strict=True) for row in _texts(run, *pair)]
+        case = verification.checked(Case(name, [text for _, text in rows], text, name))
+        cases = run.engine.spread([replace(case, skipped=[])])
+        results = _score(run, cases, _verifier(run, given, background), answers=False)
+    return run, results
+
+
+def _texts(run: Run, name: str, location: str) -> list[tuple[str, str]]:
+    tables = inputs.documents(run, name, location, "texts").map(usable).collect("Reading")
+    return sorted(row for table in tables for row in rows_of(table, "doc_id", "text"))
+
+
+def _verifier(run: Run, given: Verifier | None, background: str | None) -> Verifier:
+    if given and background:
+        raise InputError("A model has its own background. Give --background to `train` instead.")
+    if given:
+        return given
+    kind, texts = verifier_type(run.settings.method), background_texts(run, background)
+    with run.stage("training"):
+        return kind.untrained(texts, run.settings, run.engine)
+
+
+def _score(run: Run, cases: Shards[Case], model: Verifier, answers: bool) -> pa.Table:
+    schemas = _SCHEMAS | ({"answers": verification.ANSWERS} if answers else {})
+    outputs.write_results(run, verification.verify(cases, model, run.engine), schemas)
+    run.record["method"] = model.method
+    return outputs.summarise(run, ["problem_id"])

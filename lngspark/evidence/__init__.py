@@ -1,0 +1,1 @@
+"""From scores to evidence: calibration, decisions and metrics."""

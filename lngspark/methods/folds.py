@@ -1,0 +1,44 @@
+"""Folds for cross-validation that keep related problems together."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+import numpy as np
+
+from lngspark.jit import Array
+from lngspark.problems import Problem
+
+
+def assign_folds(problems: Sequence[Problem], folds: int) -> Array:
+    """Each problem's fold. Problems that share a text or a group share a fold.
+
+    Some collections reuse texts so much that nearly all problems are linked. Only those with the
+    same known texts are then kept together, and failing that, none.
+    """
+    links: list[Callable[[Problem], Iterable[Hashable]]] = [
+        lambda problem: problem.texts if problem.group is None else [problem.group],
+        lambda problem: [frozenset(problem.known)],
+    ]
+    groups = np.arange(len(problems))
+    for link in links:
+        linked = _components([link(problem) for problem in problems])
+        if np.bincount(linked).max() <= 0.6 * len(problems):
+            groups = linked
+            break
+    sizes = np.bincount(groups)
+    filled = np.zeros(folds, np.int64)
+    fold_of = np.zeros(len(sizes), np.int64)
+    for group in np.argsort(-sizes, kind="stable"):
+        fold_of[group] = filled.argmin()
+        filled[fold_of[group]] += sizes[group]
+    return fold_of[groups]
+
+
+def _components(keys: Sequence[Iterable[Hashable]]) -> Array:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    first_with: dict[Hashable, int] = {}
+    edges = [(row, first_with.setdefault(key, row)) for row, own in enumerate(keys) for key in own]
+    graph = coo_array((np.ones(len(edges)), np.transpose(edges)), (len(keys), len(keys)))
+    labels: Array = connected_components(graph, directed=False)[1]
+    return labels

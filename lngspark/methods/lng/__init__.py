@@ -1,0 +1,1 @@
+"""Layton, Watters and Dazeley's ensemble of local n-gram models."""

@@ -1,0 +1,96 @@
+"""What a verification method provides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, NamedTuple, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lngspark.engine import Engine
+from lngspark.errors import InputError
+from lngspark.problems import Problem, Text
+from lngspark.settings import Settings
+
+Decision = Literal["same", "different", "undecided"]
+MIN_CHARS = 50
+"""Below this, not counting white space, no method has anything to measure."""
+
+
+class Vote(NamedTuple):
+    model: str
+    distance: float | None
+    vote: float
+    weight: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    score: float
+    decision: Decision
+    reason: str | None = None
+    log10_lr: float | None = None
+    abstains: bool = False
+    """Whether PAN's answer file holds 0.5 in place of the score."""
+    votes: Sequence[Vote] = field(default=(), repr=False)
+
+    @classmethod
+    def unscored(cls, reason: str) -> "Verdict":
+        return cls(0.5, "undecided", reason)
+
+    @property
+    def answer(self) -> float:
+        return 0.5 if self.abstains else self.score
+
+
+class Figures(Struct, frozen=True):
+    """A table of what training measured."""
+
+    title: str
+    columns: list[str]
+    rows: list[list[str | int | float | None]]
+
+
+class Verifier(Struct, frozen=True, dict=True, kw_only=True):
+    """A model. Its fields are plain data and arrays, which is all that is stored."""
+
+    method: ClassVar[str]
+    language: str | None = None
+    """The language to assume, in place of each text's own."""
+    validation: list[Figures] = []
+
+    @classmethod
+    def untrained(cls, background: Sequence[Text], settings: Settings, engine: Engine) -> Self:
+        """The best that the method can do with no labelled problems."""
+        raise NotImplementedError
+
+    @classmethod
+    def train(
+        cls,
+        problems: Sequence[Problem],
+        background: Sequence[Text],
+        settings: Settings,
+        engine: Engine,
+    ) -> Self:
+        raise NotImplementedError
+
+    def adopt(self, settings: Settings) -> Self:
+        """This model under a run's settings. All others were fixed when it was trained."""
+        if settings.method not in (None, self.method):
+            raise InputError(f"The model's method is {self.method}, not {settings.method}.")
+        return replace(self, language=settings.language) if settings.language else self
+
+    def verify(self, problem: Problem) -> Verdict:
+        reason = too_little_text(problem)
+        return Verdict.unscored(reason) if reason else self._judge(problem)
+
+    def _judge(self, problem: Problem) -> Verdict:
+        raise NotImplementedError
+
+
+def too_little_text(problem: Problem) -> str | None:
+    for side, texts in (("questioned", [problem.questioned]), ("known", problem.known)):
+        chars = sum(len("".join(text[: 1000 * MIN_CHARS].split())) for text in texts)
+        if chars < MIN_CHARS:
+            return f"too little text: {chars} {side} characters, of at least {MIN_CHARS}"
+    return None

@@ -1,0 +1,1 @@
+"""Files, tables and PAN layouts in; documents, problems and what was skipped out."""

@@ -1,0 +1,138 @@
+"""An input as partitioned tables of documents, each id used once."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from lngspark.engine import Engine, Shards
+from lngspark.errors import InputError, Unreadable
+from lngspark.reading.files import KINDS, read_file
+from lngspark.reading.records import DOCUMENTS, document_tables, with_column, with_reasons
+from lngspark.reading.sources import Source, Tree, pack
+from lngspark.settings import Settings
+
+Role = Literal["texts", "authors", "either"]
+CORPUS_FORMAT = 1
+NO_AUTHOR = "has no author: put it in its author's sub-folder, or fill the table's author column"
+REPEATED = "repeats an earlier row, which counts once"
+CONFLICT = "different texts have this id"
+
+
+def read_documents(tree: Tree, role: Role, settings: Settings, engine: Engine) -> Shards[pa.Table]:
+    if tree.run:
+        sources = corpus_parts(tree, "documents") + corpus_parts(tree, "skipped")
+        read = partial(_stored_tables, language=settings.language)
+    else:
+        sources = tree.pieces
+        read = partial(_new_tables, settings=settings, alone=tree.is_file)
+    if not sources:
+        raise InputError(f"{tree.root} has no files. lngspark looked for {KINDS}.")
+    tables = tree.spread(pack([[source] for source in sources], engine), engine).flat_map(read)
+    return settle_ids(tables, role, engine.partitions_for(tree.size, settings.partitions))
+
+
+def settle_ids(tables: Shards[pa.Table], role: Role, partitions: int) -> Shards[pa.Table]:
+    """Bring rows with one id together and skip the repeats. This evens out partitions too."""
+    split = tables.flat_map(lambda table: split_table(table, _identities(table), partitions))
+    return split.shuffle(partitions).map_partitions(lambda _, parts: [_settled(parts, role)])
+
+
+def split_table(
+    table: pa.Table, keys: Iterable[bytes], partitions: int
+) -> Iterator[tuple[int, pa.Table]]:
+    """Rows with equal keys go to the same partition, in any process."""
+    targets = np.array([zlib.crc32(key) % partitions for key in keys], np.int64)
+    order = np.argsort(targets, kind="stable")
+    numbers, starts = np.unique(targets[order], return_index=True)
+    for number, rows in zip(numbers, np.split(order, starts[1:]), strict=False):
+        yield int(number), table.take(rows)
+
+
+def repeats(identities: Sequence[Hashable], contents: Sequence[Hashable]) -> dict[int, str]:
+    """Why to skip each row that shares its identity. Of equal rows, the first stays."""
+    if len(set(identities)) == len(identities):
+        return {}
+    rows_of = defaultdict(list)
+    for row, identity in enumerate(identities):
+        rows_of[identity].append(row)
+    reasons: dict[int, str] = {}
+    for rows in rows_of.values():
+        if len({contents[row] for row in rows}) > 1:
+            reasons |= dict.fromkeys(rows, CONFLICT)
+        else:
+            reasons |= dict.fromkeys(rows[1:], REPEATED)
+    return reasons
+
+
+def corpus_parts(tree: Tree, folder: str) -> list[Source]:
+    """The Parquet files in one folder of what `ingest` wrote."""
+    run = tree.run
+    if run.get("command") != "ingest":
+        raise InputError(f"{tree.root} is the output of `{run.get('command')}`, not texts.")
+    if run.get("format") != CORPUS_FORMAT:
+        raise InputError(f"{tree.root} was written by a newer lngspark. Upgrade to read it.")
+    if folder not in ("skipped", run.get("holds")):
+        raise InputError(f"{tree.root} holds {run.get('holds')}; {folder} are needed here.")
+    parts = [file for file in tree.files if file.name.startswith(f"{folder}/part-")]
+    if len(parts) != run["parts"][folder]:
+        raise InputError(f"{tree.root} is damaged: files are missing from {folder}/.")
+    return parts
+
+
+def read_part(source: Source) -> pa.Table:
+    """One Parquet file that lngspark wrote."""
+    try:
+        with source.open() as stream:
+            return pq.ParquetFile(stream, page_checksum_verification=True).read(use_threads=False)
+    except (pa.ArrowException, OSError, Unreadable):
+        raise InputError(f"{source.location} is damaged. Make it again from its texts.") from None
+
+
+def _new_tables(sources: list[Source], settings: Settings, alone: bool) -> Iterator[pa.Table]:
+    records = (record for source in sources for record in read_file(source, settings, alone))
+    return document_tables(records, settings.language)
+
+
+def _stored_tables(sources: list[Source], language: str | None) -> Iterator[pa.Table]:
+    for source in sources:
+        parts = [DOCUMENTS.empty_table(), read_part(source)]
+        table = pa.concat_tables(parts, promote_options="default")
+        yield with_column(table, "language", [language] * len(table)) if language else table
+
+
+def _identities(table: pa.Table) -> list[bytes]:
+    """A row that came with no id is known by its text."""
+    numbered = pc.fill_null(pc.and_(table["numbered"], pc.is_valid(table["digest"])), False)
+    identities = pc.if_else(numbered, table["digest"], table["doc_id"].cast(pa.binary()))
+    return list(identities.to_pylist())
+
+
+def _settled(parts: Iterator[pa.Table], role: Role) -> pa.Table:
+    table = pa.concat_tables([DOCUMENTS.empty_table(), *parts])
+    # By length first, so that of two equal rows, row 9 stays rather than row 10.
+    keys = table.select(["doc_id", "source", "author"])
+    keys = keys.append_column("length", pc.binary_length(table["doc_id"]))
+    by = [(name, "ascending") for name in ("length", "doc_id", "author", "source")]
+    table = table.take(pc.sort_indices(keys, by))
+    authors, digests = table["author"].to_pylist(), table["digest"].to_pylist()
+    live = np.flatnonzero(pc.is_null(table["reason"]).to_numpy()).tolist()
+    identities = _identities(table)
+    found = repeats([identities[row] for row in live], [digests[row] for row in live])
+    reasons = {live[place]: reason for place, reason in found.items()}
+    if role != "texts":
+        # The same text under another author is no repeat: it is reported when authors are read.
+        seen = set()
+        for row in live:
+            if reasons.get(row) == REPEATED and (identities[row], authors[row]) not in seen:
+                del reasons[row]
+            seen.add((identities[row], authors[row]))
+    if role == "authors":
+        reasons |= {row: NO_AUTHOR for row in live if authors[row] is None}
+    return with_reasons(table, reasons)

@@ -1,0 +1,43 @@
+"""The true author of each questioned text."""
+
+from pathlib import Path
+
+from lngspark.engine import LocalEngine
+from lngspark.errors import InputError
+from lngspark.reading.collection import parse_true_authors
+from lngspark.reading.decoding import read_text
+from lngspark.reading.documents import read_documents
+from lngspark.reading.files import reason_for
+from lngspark.reading.rows import Columns
+from lngspark.reading.sources import list_tree
+from lngspark.reading.tables import SUFFIXES, cell_name, table_rows
+from lngspark.settings import Settings
+from lngspark.text.normal import normalise
+
+
+def read_true_authors(path: Path, settings: Settings) -> dict[str, str]:
+    """From a table of ids and authors, a folder per author, or PAN's `ground-truth.json`."""
+    if path.suffix.lower() == ".json":
+        return parse_true_authors(read_text(path), str(path))
+    tree = list_tree(path)
+    if not (tree.is_file and path.name.lower().endswith(SUFFIXES)):
+        documents = read_documents(tree, "either", settings, LocalEngine())
+        parts = documents.map(lambda table: table.select(["doc_id", "author"])).collect("Reading")
+        rows = (row for table in parts for row in table.to_pylist())
+        return {row["doc_id"]: row["author"] for row in rows if row["author"]}
+    columns = Columns((settings.author_column, settings.id_column))
+    truth: dict[str, str] = {}
+    try:
+        with tree.files[0].open() as stream:
+            table = list(table_rows(tree.files[0], stream, columns, settings.encoding))
+    except Exception as error:
+        reason = reason_for(error).replace("--text-column", "--author-column")
+        raise InputError(f"Can't read {path}: {reason}.") from None
+    for row in table:
+        if row.reason:
+            raise InputError(f"{path}, row {row.number}: {row.reason}.")
+        doc_id = cell_name(row.cells.get(settings.id_column)) or str(row.number)
+        author = normalise(cell_name(row.cells[settings.author_column]) or "")
+        if author and truth.setdefault(doc_id, author) != author:
+            raise InputError(f"{path}, row {row.number}: {doc_id} has two authors.")
+    return truth

@@ -1,0 +1,121 @@
+"""What a reader yields, and the table of documents made from it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lngspark.reading.limits import MB, TEXT_CHARS
+from lngspark.reading.sources import printable
+from lngspark.text.language import language_of
+from lngspark.text.normal import normalise
+
+DOCUMENTS = pa.schema(
+    [
+        ("doc_id", pa.string()),
+        ("author", pa.string()),
+        ("source", pa.string()),
+        ("text", pa.large_string()),
+        ("language", pa.string()),
+        ("encoding", pa.string()),
+        ("digest", pa.binary()),
+        ("numbered", pa.bool_()),
+        ("reason", pa.string()),
+    ]
+)
+"""A row with a `reason` is skipped. `numbered` marks an id that is only a row's number."""
+SKIPPED = pa.schema([("doc_id", pa.string()), ("reason", pa.string())])
+_BATCH_CHARS = 8 * MB
+_BATCH_ROWS = 20_000
+
+
+class Record(NamedTuple):
+    doc_id: str
+    text: str | None = None
+    author: str | None = None
+    source: str | None = None
+    encoding: str | None = None
+    numbered: bool = False
+    reason: str | None = None
+
+
+def cleaned(record: Record) -> Record:
+    """With its text in normal form, or with the reason why it has no usable text."""
+    text, reason = record.text, record.reason
+    if reason is None:
+        reason = _unusable(text or "")
+    if reason is None and text is not None:
+        return record._replace(text=normalise(text))
+    return record._replace(text=None, reason=reason)
+
+
+def document_tables(records: Iterable[Record], language: str | None) -> Iterator[pa.Table]:
+    rows: list[tuple[object, ...]] = []
+    chars = 0
+    for record in map(cleaned, records):
+        doc_id, text, author, source, encoding, numbered, reason = record
+        data = text.encode() if text else None
+        rows.append(
+            (
+                printable(doc_id),
+                author and normalise(printable(author)),
+                source and printable(source),
+                data,
+                text and (language or language_of(text)),
+                encoding,
+                data and hashlib.sha256(data).digest(),
+                numbered,
+                reason and printable(reason),
+            )
+        )
+        chars += len(text or "")
+        if chars >= _BATCH_CHARS or len(rows) >= _BATCH_ROWS:
+            yield table_of(rows, DOCUMENTS)
+            rows, chars = [], 0
+    if rows:
+        yield table_of(rows, DOCUMENTS)
+
+
+def table_of(rows: Iterable[tuple[object, ...]], schema: pa.Schema) -> pa.Table:
+    columns = list(zip(*rows, strict=True))
+    return pa.table(columns, schema=schema) if columns else schema.empty_table()
+
+
+def usable(documents: pa.Table) -> pa.Table:
+    return documents.filter(pc.is_null(documents["reason"]))
+
+
+def skipped(documents: pa.Table) -> pa.Table:
+    return documents.select(SKIPPED.names).filter(pc.is_valid(documents["reason"]))
+
+
+def with_column(table: pa.Table, name: str, values: object) -> pa.Table:
+    field = table.field(name)
+    column = pa.table([values], schema=pa.schema([field]))[name]
+    return table.set_column(table.schema.get_field_index(name), field, column)
+
+
+def with_reasons(documents: pa.Table, reasons: dict[int, str]) -> pa.Table:
+    """Skip more rows. A row that already has a reason keeps it."""
+    if not reasons:
+        return documents
+    given = documents["reason"].to_pylist()
+    return with_column(documents, "reason", [old or reasons.get(i) for i, old in enumerate(given)])
+
+
+def _unusable(text: str) -> str | None:
+    if len(text) > TEXT_CHARS:
+        return f"longer than the limit of {TEXT_CHARS:,} characters"
+    if not text.lstrip("\ufeff"):
+        return "empty"
+    if text.lstrip("\ufeff").isspace():
+        return "only white space"
+    if "\0" in text:
+        return "binary data, not text: it has NUL characters"
+    try:
+        text.isascii() or text.encode()
+    except UnicodeEncodeError:
+        return "has bytes that are not valid in its encoding; name the right one with --encoding"
+    return None

@@ -1,0 +1,199 @@
+"""The rows of each table format, as cells under the column names asked for."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import IO, Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from lngspark.errors import Unreadable
+from lngspark.reading.decoding import open_text
+from lngspark.reading.limits import DOCUMENT_BYTES, check_size
+
+_HEADER_WITHIN = 50
+_SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"
+_PARQUET_BATCH_ROWS = 512
+
+
+class Row(NamedTuple):
+    number: int
+    """From 1, not counting the header or empty rows."""
+    cells: dict[str, Any]
+    reason: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+
+class Columns(NamedTuple):
+    """The names to look for. The first is required."""
+
+    names: Sequence[str]
+
+    def locate(self, header: Sequence[object]) -> dict[str, int]:
+        found = [_plain(cell) for cell in header]
+        for name in self.names:
+            if found.count(_plain(name)) > 1:
+                raise Unreadable(f"more than one column is named {name!r}; {_listing(header)}")
+        if _plain(self.names[0]) not in found:
+            raise Unreadable(
+                f"no column is named {self.names[0]!r} (--text-column names another); "
+                + _listing(header)
+            )
+        return {name: found.index(_plain(name)) for name in self.names if _plain(name) in found}
+
+    def header_among(self, rows: Sequence[Sequence[object]]) -> int:
+        """The row with most of our names, so a title that mentions one isn't taken for it."""
+
+        def fit(number: int) -> tuple[bool, int, int]:
+            found = {_plain(cell) for cell in rows[number]}
+            matches = sum(_plain(name) in found for name in self.names)
+            return _plain(self.names[0]) in found, matches, -number if matches else len(found) > 1
+
+        return max(range(len(rows)), key=fit)
+
+
+def parquet_rows(stream: IO[bytes], columns: Columns, groups: range | None) -> Iterator[Row]:
+    file = pq.ParquetFile(stream, page_checksum_verification=True)
+    header = file.schema_arrow.names
+    places = {name: header[place] for name, place in columns.locate(header).items()}
+    number = sum(file.metadata.row_group(g).num_rows for g in range(groups.start if groups else 0))
+    for batch in file.iter_batches(_PARQUET_BATCH_ROWS, groups, list(set(places.values()))):
+        for cells in zip(*(python_values(batch[name]) for name in places.values()), strict=True):
+            number += 1
+            yield Row(number, dict(zip(places, cells, strict=True)))
+
+
+def python_values(column: pa.Array) -> list[Any]:
+    """Strings come as bytes: Spark passes invalid UTF-8 along, which would fail the whole batch."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        column = column.cast(pa.large_binary())
+    values: list[Any] = column.to_pylist()
+    return values
+
+
+def json_rows(stream: IO[bytes], columns: Columns, encoding: str | None) -> Iterator[Row]:
+    text = open_text(stream, encoding)
+    places: dict[tuple[str, ...], dict[str, int]] = {}
+    for number, line in enumerate(filter(str.strip, _lines(text)), 1):
+        try:
+            # Numbers stay as they were typed: an id of 1.10 is not 1.1.
+            value = json.loads(line.lstrip("\ufeff"), parse_int=str, parse_float=str, strict=False)
+            if not isinstance(value, dict):
+                raise Unreadable("not a JSON object")
+            header, cells = tuple(value), list(value.values())
+            if header not in places:
+                places = {header: columns.locate(header)}
+            found = {name: cells[place] for name, place in places[header].items()}
+            yield Row(number, found, encoding=text.encoding)
+        except json.JSONDecodeError as error:
+            yield Row(number, {}, f"not valid JSON: {error.msg} (character {error.colno})")
+        except RecursionError:
+            yield Row(number, {}, "JSON nested too deeply")
+        except Unreadable as error:
+            yield Row(number, {}, str(error))
+
+
+def delimited_rows(stream: IO[bytes], columns: Columns, encoding: str | None) -> Iterator[Row]:
+    text = open_text(stream, encoding)
+    lines = _lines(text)
+    head = list(islice(lines, _HEADER_WITHIN))
+    if not "".join(head).strip():
+        return
+    first = columns.header_among([re.split(f"[{_SEPARATORS}]", line[:100_000]) for line in head])
+    # Prose is full of commas, so the separator is taken from the header alone.
+    bare_header = re.sub(r'"[^"]*"|[^\t\x20-\x7e]', "x", head[first][:100_000].rstrip("\r\n"))
+    separator = _NO_SEPARATOR
+    if re.search(f"[{_SEPARATORS}]", bare_header):
+        separator = csv.Sniffer().sniff(bare_header, _SEPARATORS).delimiter
+    csv.field_size_limit(DOCUMENT_BYTES)
+    rows = _split_lines(chain(head[first:], lines), separator, first)
+    for row in grid_rows(rows, columns):
+        yield row._replace(encoding=text.encoding)
+
+
+def grid_rows(rows: Iterator[Sequence[Any] | Unreadable], columns: Columns) -> Iterator[Row]:
+    """From a header and the rows below it."""
+    header = next(rows)
+    if isinstance(header, Unreadable):
+        raise header
+    places = columns.locate(header)
+    width = max(place for place, cell in enumerate(header) if _plain(cell)) + 1
+    names = [_plain(cell) for cell in header[:width]]
+    number = 0
+    for cells in rows:
+        if not isinstance(cells, Unreadable) and all(_blank(cell) for cell in cells):
+            continue
+        if not isinstance(cells, Unreadable) and _repeats(cells, names):
+            continue
+        number += 1
+        if isinstance(cells, Unreadable):
+            yield Row(number, {}, str(cells))
+        elif not all(map(_blank, cells[len(header) :])):
+            yield Row(number, {}, f"has {len(cells)} cells under {width} columns: quote its text")
+        elif len(cells) <= max(places.values()):
+            yield Row(number, {}, f"has only {len(cells)} cells under {width} columns")
+        else:
+            yield Row(number, {name: cells[place] for name, place in places.items()})
+
+
+def _split_lines(
+    lines: Iterable[str], separator: str, above: int
+) -> Iterator[list[str] | Unreadable]:
+    taken: list[str] = []
+
+    def noted() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    reader = csv.reader(noted(), delimiter=separator, strict=True, skipinitialspace=True)
+    while True:
+        taken.clear()
+        try:
+            yield next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if separator == "\t" and all("\t" in line for line in taken):
+                # TSV is often written with no quoting, so a quotation mark is only text.
+                yield from (line.rstrip("\r\n").split("\t") for line in taken)
+                continue
+            last = above + reader.line_num
+            yield Unreadable(f"broken quoting in lines {last - len(taken) + 1} to {last}: {error}")
+
+
+def _lines(text: IO[str]) -> Iterator[str]:
+    while line := text.readline(DOCUMENT_BYTES + 1):
+        check_size(len(line), what="a row")
+        yield line
+
+
+def _repeats(cells: Sequence[object], names: list[str]) -> bool:
+    """Exports that were joined end to end carry the header again."""
+    return len(cells) >= len(names) and all(
+        len(str(cell)) < 200 and _plain(cell) == name
+        for cell, name in zip(cells, names, strict=False)
+    )
+
+
+def _blank(cell: object) -> bool:
+    return cell is None or cell == "" or (isinstance(cell, str) and cell.isspace())
+
+
+def _plain(name: object) -> str:
+    bare = str(name).strip().strip('\ufeff\u200b"').strip().casefold()
+    return re.sub(r"[\s_-]+", "_", bare)
+
+
+def _listing(header: Sequence[object]) -> str:
+    """A file with no header starts with a text, and texts stay out of messages."""
+    names = [str(cell).strip() for cell in header if not _blank(cell)]
+    shown = [name if len(name) <= 30 else "(a long cell)" for name in names[:20]]
+    return "columns found: " + (", ".join(shown) or "none")

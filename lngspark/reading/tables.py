@@ -1,0 +1,66 @@
+"""Documents from the rows of a table."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from lngspark.reading.records import Record
+from lngspark.reading.rows import Columns, Row, delimited_rows, json_rows, parquet_rows
+from lngspark.reading.sources import Source
+from lngspark.settings import Settings
+
+SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".csv", ".tsv")
+SOURCE_COLUMN = "source"
+
+
+def document_columns(settings: Settings) -> Columns:
+    return Columns(
+        (settings.text_column, settings.id_column, settings.author_column, SOURCE_COLUMN)
+    )
+
+
+def table_rows(
+    source: Source, stream: IO[bytes], columns: Columns, encoding: str | None
+) -> Iterator[Row]:
+    name = source.name.lower()
+    if name.endswith(".parquet"):
+        return parquet_rows(stream, columns, source.row_groups)
+    if name.endswith((".jsonl", ".ndjson")):
+        return json_rows(stream, columns, encoding)
+    return delimited_rows(stream, columns, encoding)
+
+
+def row_records(rows: Iterable[Row], prefix: str, settings: Settings) -> Iterator[Record]:
+    """A row with no id is named by `prefix` and its number."""
+    asked = {settings.id_column, settings.author_column} - {"doc_id", "author"}
+    for number, cells, reason, encoding, sheet in rows:
+        text = cells.get(settings.text_column)
+        if isinstance(text, list | dict):
+            reason = "its text cell holds a list or an object, not text"
+        elif reason is None and (missing := asked - cells.keys()):
+            reason = f"no column is named {min(missing)!r}"
+        given_id = cell_name(cells.get(settings.id_column))
+        place = f"{prefix}{sheet}:{number}" if sheet else f"{prefix}{number}"
+        yield Record(
+            doc_id=given_id or (f"row {place}" if settings.id_column in cells or reason else place),
+            text=None if reason else cell_text(text),
+            author=cell_name(cells.get(settings.author_column)),
+            source=cell_name(cells.get(SOURCE_COLUMN)),
+            encoding=encoding and encoding.removesuffix("-sig"),
+            numbered=given_id is None,
+            reason=reason,
+        )
+
+
+def cell_text(cell: Any) -> str | None:
+    if cell is None or isinstance(cell, str):
+        return cell
+    if isinstance(cell, bytes | bytearray):
+        return cell.decode("utf-8", "surrogateescape")
+    if isinstance(cell, float):  # Spreadsheets and pandas hold 7 as 7.0, and nothing as NaN.
+        return None if math.isnan(cell) else str(cell).removesuffix(".0")
+    return str(cell)
+
+
+def cell_name(cell: Any) -> str | None:
+    return (cell_text(cell) or "").strip() or None

@@ -1,0 +1,50 @@
+"""DataFrames to the engine's batches, and back."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from lngspark.engine import Engine, Shards
+from lngspark.errors import InputError, Unreadable
+from lngspark.pipelines.ledger import rows_of
+from lngspark.reading.rows import Columns
+from lngspark.spark.classic import ClassicEngine, RddShards
+
+Rows = list[tuple[Any, ...]]
+_BATCH_ROWS = 2000
+
+
+def engine_of(frame: DataFrame) -> Engine:
+    return ClassicEngine(frame.sparkSession.sparkContext)
+
+
+def find_columns(frame: DataFrame, columns: Columns, name: str) -> dict[str, Column]:
+    try:
+        places = columns.locate(frame.columns)
+    except Unreadable as error:
+        raise InputError(
+            f"In `{name}`, {error}.".replace("--text-column", "text_column=")
+        ) from None
+    quoted = {key: frame.columns[place].replace("`", "``") for key, place in places.items()}
+    return {key: F.col(f"`{column}`") for key, column in quoted.items()}
+
+
+def row_batches(frame: DataFrame, engine: Engine) -> Shards[Rows]:
+    assert isinstance(engine, ClassicEngine)
+    return engine.wrap(frame.rdd.mapPartitions(_batched))
+
+
+def to_frame(tables: Shards[pa.Table], schema: pa.Schema, like: DataFrame) -> DataFrame:
+    assert isinstance(tables, RddShards)
+    rows = tables.rdd.flatMap(lambda table: rows_of(table, *schema.names))
+    return like.sparkSession.createDataFrame(rows, from_arrow_schema(schema), verifySchema=False)
+
+
+def _batched(rows: Iterable[Any]) -> Iterator[Rows]:
+    waiting = iter(rows)
+    return iter(lambda: list(map(tuple, islice(waiting, _BATCH_ROWS))), [])

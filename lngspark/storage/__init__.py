@@ -1,0 +1,1 @@
+"""What lngspark writes: output folders, result tables, models and indexes."""

@@ -1,0 +1,54 @@
+"""Results in other people's formats: a spreadsheet's, and PAN's."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import pyarrow as pa
+
+from lngspark.reading.problems import Layout
+
+CSV_ROWS = 100_000
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+
+
+def write_csv(results: pa.Table, path: Path) -> None:
+    text = io.StringIO(newline="")
+    writer = csv.writer(text)
+    writer.writerow(results.column_names)
+    writer.writerows(zip(*map(_cells, results.columns), strict=True))
+    content = text.getvalue()
+    # Excel reads anything but ASCII wrongly unless the file starts with a byte-order mark.
+    path.write_bytes(content.encode("ascii" if content.isascii() else "utf-8-sig"))
+
+
+def write_answers(answers: Iterable[tuple[str, float]], layout: Layout, folder: Path) -> None:
+    name = "answers.jsonl" if layout == "pairs" else "answers.txt"
+    with (folder / name).open("w", encoding="utf-8", newline="\n") as file:
+        for problem_id, value in answers:
+            if layout == "pairs":
+                print(json.dumps({"id": problem_id, "value": value}), file=file)
+            elif layout == "pan13":
+                letter = "-" if value == 0.5 else "Y" if value > 0.5 else "N"
+                print(problem_id, letter, _rounded(value, 2), file=file)
+            else:
+                print(problem_id, _rounded(value, 3), file=file)
+
+
+def _rounded(value: float, decimals: int) -> str:
+    """Rounding must not turn an answer into PAN's 0.5, which means no answer."""
+    step = 10**-decimals
+    if value != 0.5:
+        value = max(value, 0.5 + step) if value > 0.5 else min(value, 0.5 - step)
+    return f"{value:.{decimals}f}"
+
+
+def _cells(column: pa.ChunkedArray) -> list[object]:
+    values: list[object] = column.to_pylist()
+    if not pa.types.is_string(column.type):
+        return values
+    formulas = {value for value in set(values) if value and _FORMULA.match(str(value))}
+    return [f"'{value}" if value in formulas else value for value in values] if formulas else values

@@ -1,0 +1,65 @@
+"""Models on disk: MessagePack of plain data and arrays. Loading one runs no code from it."""
+
+import hashlib
+import zlib
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from lngspark.errors import InputError
+from lngspark.methods import verifier_type
+from lngspark.methods.verifier import Verifier
+from lngspark.storage.staging import read_run
+
+MODEL_FORMAT = 1
+_FILE = "model.msgpack.z"
+
+
+def save_model(model: Verifier, folder: Path) -> dict[str, Any]:
+    """Returns what `run.json` must say for the model to load."""
+    data = zlib.compress(msgspec.msgpack.encode(model, enc_hook=_from_array), level=1)
+    (folder / _FILE).write_bytes(data)
+    sha256 = hashlib.sha256(data).hexdigest()
+    return {"format": MODEL_FORMAT, "method": model.method, "model": {"sha256": sha256}}
+
+
+def load_model(path: str | PathLike[str]) -> Verifier:
+    """Open what `train` wrote."""
+    folder = Path(path)
+    run = stored_run(folder, "train", "a model", MODEL_FORMAT)
+    kind = verifier_type(str(run.get("method")))
+    try:
+        data = (folder / _FILE).read_bytes()
+        if hashlib.sha256(data).hexdigest() != run["model"]["sha256"]:
+            raise ValueError
+        return msgspec.msgpack.decode(zlib.decompress(data), type=kind, dec_hook=_to_array)
+    except (OSError, ValueError, LookupError, TypeError, zlib.error, msgspec.DecodeError):
+        raise InputError(f"The model {folder} is damaged. Copy or train it again.") from None
+
+
+def stored_run(folder: Path, command: str, what: str, newest_format: int) -> dict[str, Any]:
+    if not folder.exists():
+        raise InputError(f"{folder} does not exist. Give {what}: what `lngspark {command}` wrote.")
+    run = read_run(folder)
+    if run.get("command") != command or not isinstance(run.get("format"), int):
+        raise InputError(
+            f"{folder} is not {what}, or is damaged: it has no run.json from `lngspark {command}`."
+        )
+    if run["format"] > newest_format:
+        raise InputError(
+            f"{folder} is from a newer lngspark ({run.get('version')}, format {run['format']}). "
+            "Upgrade to open it."
+        )
+    return run
+
+
+def _from_array(array: Any) -> Any:
+    return array.dtype.str, array.shape, array.tobytes()
+
+
+def _to_array(_: type, stored: Any) -> Any:
+    dtype, shape, data = stored
+    return np.frombuffer(bytearray(data), dtype).reshape(shape)
