@@ -1,0 +1,19 @@
+"""`python -m benchmarks [NAME...]` runs the benchmarks named, or all of them."""
+
+import sys
+from importlib import import_module
+
+BENCHMARKS = {
+    "kernels": "kernels:main",
+    "lng-job": "jobs:lng_job",
+    "lng-accuracy": "papers:lng_accuracy",
+    "lng-models": "papers:lng_models",
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+        sys.exit(f"No benchmark is named {min(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
+    for name in sys.argv[1:] or BENCHMARKS:
+        print(f"\n## {name}", flush=True)
+        module, function = BENCHMARKS[name].split(":")
+        getattr(import_module(f"benchmarks.{module}"), function)()
