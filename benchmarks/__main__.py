@@ -8,6 +8,8 @@ BENCHMARKS = {
     "lng-job": "jobs:lng_job",
     "lng-accuracy": "papers:lng_accuracy",
     "lng-models": "papers:lng_models",
+    "hytai": "papers:hytai",
+    "delta": "peers:delta",
 }
 
 if __name__ == "__main__":

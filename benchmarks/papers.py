@@ -44,6 +44,42 @@ def lng_models():
         row(n, sizes, 5 * len(n.split(",")) * len(sizes.split(",")), *means, fmean(means))
 
 
+def hytai():
+    """The paper's two experiments on the English essays, then every PAN 2014 test set."""
+    header("set", "kept", "AUC", "c@1", "AUC × c@1", "unanswered")
+    for train in pan_sets("pan14/train"):
+        test = corpora() / "pan14/test" / train.name
+        model = lngspark("train", train, "--method", "hytai", output=f"hytai-{train.name}")
+        kept = next(r for r in record(model)["validation"][1]["rows"] if r[-1])
+        figures = evaluate(lngspark("verify", test, "--model", model, output="out"), test)
+        keys = "auc", "c_at_1", "auc_x_c_at_1", "unanswered"
+        row(train.name, f"{kept[0]}, m = {kept[1]}", *(figures[key] for key in keys))
+    tables = record(WORK / "hytai-english-essays")["validation"]
+    for table in tables:
+        print()
+        header(*table["columns"])
+        for cells in table["rows"]:
+            row(*cells)
+    _plot_experiments(*(table["rows"] for table in tables))
+
+
+def _plot_experiments(classifiers, sweep):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 3), layout="constrained")
+    left, right = figure.subplots(1, 2, sharey=True)
+    left.bar([r[0] for r in classifiers], [r[2] for r in classifiers])
+    left.set(title="Classifiers, m = 150", ylabel="cross-validated c@1", ylim=(0.4, 0.7))
+    left.tick_params(axis="x", labelsize=8)
+    right.plot([r[1] for r in sweep], [r[2] for r in sweep], marker="o")
+    right.set(title=f"Words in Delta, with {sweep[0][0]}", xlabel="m")
+    for axes in (left, right):
+        axes.axhline(0.59, color="grey", linestyle="--", label="the paper's result, 0.59")
+    right.legend()
+    figure.savefig(WORK / "hytai.png", dpi=90)
+    print(f"\nThe plot is in {WORK / 'hytai.png'}")
+
+
 def pan_sets(part):
     return sorted((corpora() / part).iterdir())
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from lngspark.text.language import language_of, main_language
+
 
 class Problem(NamedTuple):
     """Did the author of `known` write `questioned`? Texts are in normal form."""
@@ -17,6 +19,9 @@ class Problem(NamedTuple):
     @property
     def texts(self) -> list[str]:
         return [*self.known, self.questioned]
+
+    def language(self, assumed: str | None = None) -> str:
+        return assumed or main_language(map(language_of, self.texts))
 
 
 class Text(NamedTuple):

@@ -45,7 +45,16 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     size: Annotated[tuple[Positive, ...], NOT_EMPTY] = (1000,)
     unit: Unit = "chars"
 
+    classifier: Literal["svm", "bayes-net", "naive-bayes", "table", "tree", "knn"] | None = None
+    words: Annotated[int, Meta(ge=1, le=10_000)] | None = None
+    cosine: bool = False
+    band: tuple[Share, Share] | None = None
+
     def __post_init__(self) -> None:
+        if self.band and not self.band[0] <= 0.5 <= self.band[1]:
+            raise ValueError("`band` must run from at most 0.5 to at least 0.5")
+        if self.method == "hytai" and (self.words or 0) > 400:
+            raise ValueError("`words` is at most 400 for hytai")
         if self.encoding is not None:
             try:
                 "".encode(codecs.lookup(self.encoding).name)

@@ -43,6 +43,29 @@ def distance(questioned, known, measure, n, size, language, unit="chars"):
     return sum(r(u[g], a.get(g, 0)) * r(u[g], c.get(g, 0)) for g in u)
 
 
+def deltas(text, authors, m, cosine=False):
+    """Burrows's Delta to each author, for texts of plain words between spaces."""
+    known = [own for texts in authors.values() for own in texts]
+    words = [word for word, _ in Counter(" ".join(known).split()).most_common(m)]
+
+    def rates(text):
+        return [text.split().count(word) / len(text.split()) for word in words]
+
+    columns = list(zip(*map(rates, known), strict=True))
+
+    def z_scores(text):
+        pairs = zip(rates(text), columns, strict=True)
+        return [(x - statistics.mean(c)) / statistics.stdev(c) for x, c in pairs if len(set(c)) > 1]
+
+    def delta(ours, theirs):
+        pairs = list(zip(ours, theirs, strict=True))
+        if cosine:
+            return 1 - sum(a * b for a, b in pairs) / math.hypot(*ours) / math.hypot(*theirs)
+        return statistics.fmean(abs(a - b) for a, b in pairs)
+
+    return {a: delta(z_scores(text), z_scores(" ".join(texts))) for a, texts in authors.items()}
+
+
 def lng_matches(known, questioned, lengths, size):
     """Each model's du/dt vote."""
     language, questioned = [*known, questioned], [questioned]

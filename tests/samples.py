@@ -52,8 +52,8 @@ def author_texts(authors=4, texts=3, words=400, first=0):
     return {name: [prose(name, seed, words) for seed in range(texts)] for name in names}
 
 
-def write_authors(folder, texts=None, **sizes):
-    for author, own in (texts or author_texts(**sizes)).items():
+def write_authors(folder, given=None, **sizes):
+    for author, own in (given or author_texts(**sizes)).items():
         for number, text in enumerate(own):
             write(folder / author / f"{number}.txt", text)
     return folder

@@ -52,11 +52,12 @@ def cli() -> None:
 @click.option("--known", metavar="TEXTS...", multiple=True, help="Texts by the suspected author.")
 @click.option("--questioned", metavar="FILE", help="The disputed text.")
 @options.model
-@options.method("lng")
+@options.method("lng or hytai")
 @options.background
 @options.output("OUT", required=False)
 @options.as_json
 @options.lng
+@options.hytai
 @options.reading
 @options.running
 def verify(
@@ -91,12 +92,13 @@ def verify(
 @click.argument("texts")
 @click.option("--authors", metavar="AUTHORS", help="The candidates.")
 @options.model
-@options.method("lng")
+@options.method("lng or delta")
 @options.background
 @options.output("OUT")
 @options.top
 @options.exhaustive
 @options.lng
+@options.delta
 @options.reading
 @options.running
 @options.broadcast
@@ -114,11 +116,12 @@ def screen(
 
 @cli.command()
 @click.argument("inputs", metavar="PROBLEMS|AUTHORS...", nargs=-1, required=True)
-@options.method("lng")
+@options.method("lng or hytai")
 @options.background
 @options.output("MODEL")
 @options.folds
 @options.lng
+@options.hytai
 @options.reading
 @options.running
 def train(inputs: tuple[str, ...], background: str | None, **flags: Any) -> None:

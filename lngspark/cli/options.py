@@ -60,6 +60,15 @@ lng = _group(
     click.option("--size", type=_Commas(int), help="lng: profile sizes, L.  [1000]"),
     click.option("--unit", metavar="chars|bytes", help="lng: what n-grams are made of.  [chars]"),
 )
+delta = _group(
+    click.option("--words", type=int, metavar="M", help="Delta: commonest words to use.  [150]"),
+    _flag("--cosine", "Delta: use cosine Delta."),
+)
+hytai = _group(
+    delta,
+    click.option("--classifier", help="hytai: svm, bayes-net, naive-bayes, table, tree or knn."),
+    click.option("--band", type=_Commas(float), help="hytai: scores left undecided.  [0.4,0.6]"),
+)
 reading = _group(
     click.option("--language", metavar="CODE", help="Such as en.  [found for each text]"),
     click.option("--encoding", help="Such as cp1252.  [found for each file]"),

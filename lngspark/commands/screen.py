@@ -75,9 +75,11 @@ def _score(
     background: Authors | None,
 ) -> None:
     with run.stage("profiling"):
-        batches = screening.screen(questioned, authors, screener, run.settings, model, background)
+        batches, blocks = screening.screen(
+            questioned, authors, screener, run.settings, model, background
+        )
     outputs.write_results(run, batches, _SCHEMAS)
-    run.record["counts"] = {"authors": len(authors.names)}
+    run.record["counts"] = {"authors": len(authors.names), "blocks": blocks}
 
 
 def _screen_collection(

@@ -34,6 +34,7 @@ def train(locations: Sequence[str], background: str | None, call: Call) -> tuple
         texts += background_texts(run, background)
         with run.stage("training"):
             model = kind.train(problems, texts, run.settings, run.engine)
+        run.notes += model.notes
         run.record |= save_model(model, run.folder)
         run.record["validation"] = msgspec.to_builtins(model.validation)
         run.record["counts"] = {"problems": len(problems)}

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from lngspark.methods.verifier import Verifier
 
 DEFAULT = "lng"
-VERIFIERS = {"lng": "lng.verifier:LngVerifier"}
-SCREENERS = {"lng": "lng.screener:LngScreener"}
+VERIFIERS = {"lng": "lng.verifier:LngVerifier", "hytai": "hytai.verifier:HytaiVerifier"}
+SCREENERS = {"lng": "lng.screener:LngScreener", "delta": "delta:DeltaScreener"}
 
 
 def verifier_type(method: str | None) -> "type[Verifier]":

@@ -15,6 +15,12 @@ _KNOWN_COUNTS = (1, 1, 2, 3, 5)
 Sources = list[list[str]]
 
 
+def can_pair(texts: Sequence[Text]) -> bool:
+    return any(
+        len(sources) > 1 for group in _author_groups(texts, random.Random(0)) for sources in group
+    )
+
+
 def make_problems(texts: Sequence[Text]) -> list[Problem]:
     """As many same-author as different-author problems, the same on every run.
 

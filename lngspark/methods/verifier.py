@@ -74,6 +74,11 @@ class Verifier(Struct, frozen=True, dict=True, kw_only=True):
     ) -> Self:
         raise NotImplementedError
 
+    @property
+    def notes(self) -> list[str]:
+        """What a user of this model should be told."""
+        return []
+
     def adopt(self, settings: Settings) -> Self:
         """This model under a run's settings. All others were fixed when it was trained."""
         if settings.method not in (None, self.method):

@@ -27,6 +27,7 @@ class Gallery:
     def __init__(self, authors: Authors, screener: Screener, scorer: Scorer, budget: int) -> None:
         self._engine, self._screener, self._scorer = authors.engine, screener, scorer
         self._shared_scorer = shared_scorer = authors.engine.share(scorer)
+        self.blocks = 1
         self._authors = len(authors.names)
         self._block_authors = max(1, min(self._authors, budget // scorer.profile_bytes))
         piece_authors = max(1, min(budget, _PIECE_BYTES) // scorer.profile_bytes)
@@ -89,6 +90,7 @@ class Gallery:
                 room = self._block_authors
             lengths[-1] += 1
             room -= size
+        self.blocks = len(lengths)
         stream = pieces.stream()
         for number, length in enumerate(lengths, 1):
             yield [next(stream) for _ in range(length)], True, number == len(lengths), False

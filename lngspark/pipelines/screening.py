@@ -52,8 +52,8 @@ def screen(
     settings: Settings,
     model: Verifier | None = None,
     background: Authors | None = None,
-) -> Shards[dict[str, pa.Table]]:
-    """Batches of `results` and `votes`."""
+) -> tuple[Shards[dict[str, pa.Table]], int]:
+    """Batches of `results` and `votes`, and how many blocks the profiles took."""
     guidance = Guidance(
         settings, model, CountedAuthors(background, screener) if background else None
     )
@@ -62,7 +62,9 @@ def screen(
     gallery = Gallery(authors, screener, scorer, budget)
     names = authors.engine.share(authors.names)
     rankings = gallery.search(questioned.flat_map(_queries), settings.top)
-    return rankings.map(lambda ranked: _tables(ranked[0]["doc_id"], ranked[1], names.value))
+    return rankings.map(
+        lambda ranked: _tables(ranked[0]["doc_id"], ranked[1], names.value)
+    ), gallery.blocks
 
 
 def _queries(documents: pa.Table) -> Iterator[pa.Table]:

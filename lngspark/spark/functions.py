@@ -52,7 +52,7 @@ def screen(
     if background is not None:
         others = _authors(background, "background", screener, settings, engine)
     texts = _documents(questioned, "questioned", "texts", screener, settings, engine)
-    batches = screening.screen(texts, listed, screener, settings, given, others)
+    batches, _ = screening.screen(texts, listed, screener, settings, given, others)
     results = to_frame(batches.map(lambda tables: tables["results"]), screening.RESULTS, questioned)
     return results.unionByName(to_frame(texts.map(_unranked), screening.RESULTS, questioned))
 

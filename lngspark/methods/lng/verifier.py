@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -17,7 +17,6 @@ from lngspark.methods.verifier import Figures, Verdict, Verifier, Vote
 from lngspark.problems import Problem, Text
 from lngspark.profiles.counts import Tally
 from lngspark.settings import Settings
-from lngspark.text.language import language_of, main_language
 
 _LEAST_ACCURACY = 0.4
 
@@ -52,7 +51,7 @@ class LngVerifier(Verifier, frozen=True, kw_only=True):
     ) -> Self:
         texts = list(background)
         for problem in problems:
-            language = settings.language or _language(problem.texts)
+            language = problem.language(settings.language)
             texts += [Text(text, language) for text in problem.texts]
         model = cls.untrained(texts, settings, engine)
         polls = engine.run_each(cls._poll, model, problems, "Training")
@@ -78,7 +77,7 @@ class LngVerifier(Verifier, frozen=True, kw_only=True):
     def _poll(self, problem: Problem) -> tuple[Array, Array]:
         """Each model's distance to the nearest known text, and whether it votes for a match."""
         known, questioned = list(dict.fromkeys(problem.known)), [problem.questioned]
-        comparer = self._comparer(self.language or _language(problem.texts)) or Comparer(
+        comparer = self._comparer(problem.language(self.language)) or Comparer(
             self.ensemble, self.ensemble.total([*known, *questioned])
         )
         if len(known) == 1:
@@ -99,10 +98,6 @@ class LngVerifier(Verifier, frozen=True, kw_only=True):
     @cached_property
     def _comparers(self) -> dict[str, Comparer]:
         return {}
-
-
-def _language(texts: Iterable[str]) -> str:
-    return main_language(map(language_of, texts))
 
 
 def _halves(text: str) -> list[str]:
