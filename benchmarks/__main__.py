@@ -10,6 +10,9 @@ BENCHMARKS = {
     "lng-models": "papers:lng_models",
     "hytai": "papers:hytai",
     "delta": "peers:delta",
+    "fusion": "verification:pan",
+    "novelists": "verification:novelists",
+    "impostors": "peers:impostors",
 }
 
 if __name__ == "__main__":

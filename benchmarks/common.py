@@ -44,6 +44,17 @@ def evaluate(out, truth):
     return json.loads(lngspark("evaluate", out, "--truth", truth, "--json"))
 
 
+def read_problems(folder):
+    from lngspark.commands.evaluate import read_truth
+    from lngspark.engine import LocalEngine
+    from lngspark.reading.problems import read_cases
+    from lngspark.reading.sources import list_tree
+    from lngspark.settings import Settings
+
+    truth, cases = read_truth(folder), read_cases(list_tree(folder), Settings(), LocalEngine())
+    return [c.problem._replace(same=truth[c.problem_id]) for c in cases.collect("") if c.problem_id]
+
+
 def record(folder):
     return json.loads((folder / "run.json").read_text())
 

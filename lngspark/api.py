@@ -5,7 +5,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from lngspark.engine import LocalEngine
+from lngspark.engine import LocalEngine, one_thread
 from lngspark.errors import InputError
 from lngspark.methods import verifier_type
 from lngspark.methods.verifier import Verdict, Verifier
@@ -59,7 +59,9 @@ def verify(
     Other keywords are settings, such as `method="lng"`.
     """
     problem = Problem("case", _texts(known, "known"), _texts([questioned], "questioned")[0])
-    return make_verifier(model, background, make_settings(**settings)).verify(problem)
+    verifier = make_verifier(model, background, make_settings(**settings))
+    with one_thread():  # As in a batch, to the last bit.
+        return verifier.verify(problem)
 
 
 def make_verifier(

@@ -9,6 +9,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Generic, Protocol, TypeVar
@@ -30,10 +31,10 @@ def silent(stage: str, done: int, total: int) -> None:
     """Progress that nobody watches."""
 
 
-def on_one_thread(function: Callable[..., Iterable[T]], *args: Any) -> Iterator[T]:
-    """Run a task with BLAS on one thread: the engine already has a task on every core."""
-    with _thread_pools().limit(limits=1):
-        yield from function(*args)
+def one_thread() -> AbstractContextManager[Any]:
+    """BLAS on one thread: an engine already has a task on every core."""
+    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1)
+    return limit
 
 
 @cache
@@ -240,7 +241,7 @@ class _LocalShards(Shards[T]):
             return items
 
         items: list[T] = []
-        with _thread_pools().limit(limits=1), ThreadPoolExecutor(self._engine.slots) as pool:
+        with one_thread(), ThreadPoolExecutor(self._engine.slots) as pool:
             try:
                 for done, part in enumerate(pool.map(task, range(self.partitions)), 1):
                     items += part

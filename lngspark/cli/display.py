@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import click
 
+from lngspark.evidence.verbal import in_words
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -43,6 +45,8 @@ def verdict(row: dict[str, Any]) -> None:
     for name, value in row.items():
         if value is not None:
             click.echo(f"{name:<11} {_cell(value)}")
+    if row["log10_lr"] is not None:
+        click.echo(f"{'in words':<11} {in_words(row['log10_lr'])}")
 
 
 def verdicts(results: "pa.Table") -> None:

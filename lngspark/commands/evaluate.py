@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 
 from lngspark.errors import InputError
-from lngspark.evidence.metrics import NO_ANSWER, attribution_figures, auc, verification_figures
+from lngspark.evidence.metrics import (
+    NO_ANSWER,
+    attribution_figures,
+    auc,
+    cllr,
+    verification_figures,
+)
 from lngspark.pipelines.ledger import rows_of
 from lngspark.reading.answers import Answer, parse_answers, parse_truth
 from lngspark.reading.collection import (
@@ -75,7 +81,10 @@ def _verification_run(folder: Path, truth_path: Path) -> Report:
         answers = parse_answers(read_text(path), str(path))
     report = _figures(truth, answers)
     same, decisions = np.array(list(truth.values())), np.array(labelled["decision"].to_pylist())
+    ratios = labelled["log10_lr"]
     return report | {
+        # A problem with no ratio counts as one of 1, which favours neither side.
+        "cllr": cllr(same, ratios.fill_null(0).to_numpy()) if len(ratios.drop_null()) else None,
         "score_auc": auc(same, labelled["score"].to_numpy()),
         "false_same_rate": _share(decisions[~same] == "same"),
         "false_different_rate": _share(decisions[same] == "different"),

@@ -20,7 +20,11 @@ from lngspark.reading.records import usable
 from lngspark.storage.exports import write_answers
 from lngspark.storage.parts import read_rows
 
-_SCHEMAS = {"results": verification.RESULTS, "votes": verification.VOTES}
+_SCHEMAS = {
+    "results": verification.RESULTS,
+    "votes": verification.VOTES,
+    "left_out": verification.LEFT_OUT,
+}
 
 
 def verify_problems(

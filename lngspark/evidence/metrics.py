@@ -25,6 +25,14 @@ def auc(truth: Array, scores: Array) -> float | None:
     return float(metrics.roc_auc_score(truth, scores))
 
 
+def cllr(truth: Array, log10_lr: Array) -> float | None:
+    """The cost of likelihood ratios in bits: 0 is perfect, and 1 is what saying nothing costs."""
+    if truth.all() or not truth.any():
+        return None
+    costs = np.logaddexp2(0, np.where(truth, -1, 1) * log10_lr * np.log2(10))
+    return float(costs[truth].mean() + costs[~truth].mean()) / 2
+
+
 def verification_figures(truth: Array, answers: Array, scores: Array | None = None) -> Figures:
     """`scores` is what AUC ranks by, where that is not the answers themselves."""
     answered = answers != NO_ANSWER

@@ -9,8 +9,12 @@ if TYPE_CHECKING:
     from lngspark.methods.screener import Screener
     from lngspark.methods.verifier import Verifier
 
-DEFAULT = "lng"
-VERIFIERS = {"lng": "lng.verifier:LngVerifier", "hytai": "hytai.verifier:HytaiVerifier"}
+DEFAULT = "fusion"
+VERIFIERS = {
+    "fusion": "fusion.verifier:FusionVerifier",
+    "lng": "lng.verifier:LngVerifier",
+    "hytai": "hytai.verifier:HytaiVerifier",
+}
 SCREENERS = {"lng": "lng.screener:LngScreener", "delta": "delta:DeltaScreener"}
 
 

@@ -20,7 +20,7 @@ def assign_folds(problems: Sequence[Problem], folds: int) -> Array:
     ]
     groups = np.arange(len(problems))
     for link in links:
-        linked = _components([link(problem) for problem in problems])
+        linked = components([link(problem) for problem in problems])
         if np.bincount(linked).max() <= 0.6 * len(problems):
             groups = linked
             break
@@ -33,12 +33,14 @@ def assign_folds(problems: Sequence[Problem], folds: int) -> Array:
     return fold_of[groups]
 
 
-def _components(keys: Sequence[Iterable[Hashable]]) -> Array:
+def components(keys: Sequence[Iterable[Hashable]]) -> Array:
+    """A number for each row, the same for rows that are linked by shared keys."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     first_with: dict[Hashable, int] = {}
     edges = [(row, first_with.setdefault(key, row)) for row, own in enumerate(keys) for key in own]
+    edges.append((0, 0))
     graph = coo_array((np.ones(len(edges)), np.transpose(edges)), (len(keys), len(keys)))
     labels: Array = connected_components(graph, directed=False)[1]
     return labels

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from lngspark.engine import Engine
 from lngspark.errors import InputError
+from lngspark.evidence.verbal import in_words
 from lngspark.problems import Problem, Text
 from lngspark.settings import Settings
 
@@ -24,6 +25,14 @@ class Vote(NamedTuple):
     weight: float
 
 
+class LeftOut(NamedTuple):
+    """A passage of the questioned text, by its characters, that is in a known text too."""
+
+    start: int
+    end: int
+    words: int
+
+
 @dataclass(frozen=True)
 class Verdict:
     score: float
@@ -33,10 +42,16 @@ class Verdict:
     abstains: bool = False
     """Whether PAN's answer file holds 0.5 in place of the score."""
     votes: Sequence[Vote] = field(default=(), repr=False)
+    left_out: Sequence[LeftOut] = ()
 
     @classmethod
     def unscored(cls, reason: str) -> "Verdict":
         return cls(0.5, "undecided", reason)
+
+    @property
+    def support(self) -> str | None:
+        """The likelihood ratio in words."""
+        return None if self.log10_lr is None else in_words(self.log10_lr)
 
     @property
     def answer(self) -> float:

@@ -32,6 +32,9 @@ VOTES = pa.schema(
     ]
 )
 ANSWERS = pa.schema([("problem_id", pa.string()), ("answer", pa.float64())])
+LEFT_OUT = pa.schema(
+    [("problem_id", pa.string()), ("start", pa.int64()), ("end", pa.int64()), ("words", pa.int64())]
+)
 _BATCH = 1000
 
 
@@ -56,7 +59,7 @@ def ledger_of(cases: Iterable[Case]) -> Ledger:
 
 
 def verify(cases: Shards[Case], model: Verifier, engine: Engine) -> Shards[dict[str, pa.Table]]:
-    """Batches of `results`, `votes` and `answers`."""
+    """Batches of `results`, `votes`, `left_out` and `answers`."""
     shared = engine.share(model)
 
     def judge(_: int, part: Iterator[Case]) -> Iterator[dict[str, pa.Table]]:
@@ -77,5 +80,8 @@ def verdict_tables(verdicts: list[tuple[str, Verdict]]) -> dict[str, pa.Table]:
     return {
         "results": table_of(results, RESULTS),
         "votes": table_of(votes, VOTES),
+        "left_out": table_of(
+            [(name, *span) for name, v in verdicts for span in v.left_out], LEFT_OUT
+        ),
         "answers": table_of([(name, verdict.answer) for name, verdict in verdicts], ANSWERS),
     }

@@ -23,9 +23,9 @@ class Sequences(NamedTuple):
         bounds = np.searchsorted(places, self.bounds)
         return Sequences(self.symbols[places], bounds, self.starts[places], self.ends[places])
 
-    def grams(self, n: int) -> "Sequences":
+    def grams(self, n: int, salt: int = 0) -> "Sequences":
         """A fingerprint for each run of n symbols inside one row."""
-        return Sequences(*_grams(self.symbols.astype(np.uint64, copy=False), *self[1:], n))
+        return Sequences(*_grams(self.symbols.astype(np.uint64, copy=False), *self[1:], n, salt))
 
     def counted(self) -> Counts:
         ordered = self.symbols.astype(np.uint64)
@@ -50,20 +50,24 @@ def relative_frequencies(counts: Counts, keys: Array) -> Array:
 
 @kernel
 def _grams(
-    symbols: Array, bounds: Array, starts: Array, ends: Array, n: int
+    symbols: Array, bounds: Array, starts: Array, ends: Array, n: int, salt: int
 ) -> tuple[Array, Array, Array, Array]:
     gram_bounds = np.zeros(len(bounds), np.int64)
     for row in range(len(bounds) - 1):
         gram_bounds[row + 1] = gram_bounds[row] + max(0, bounds[row + 1] - bounds[row] - n + 1)
+    seed = mix(np.uint64(0), np.uint64(n + 256 * salt))
     prints = np.empty(gram_bounds[-1], np.uint64)
     firsts, lasts = np.empty(len(prints), starts.dtype), np.empty(len(prints), ends.dtype)
     for row in range(len(bounds) - 1):
-        for i in range(gram_bounds[row + 1] - gram_bounds[row]):
-            first, state = bounds[row] + i, np.uint64(n)
-            for symbol in symbols[first : first + n]:
-                state = mix(state, symbol)
-            place = gram_bounds[row] + i
-            prints[place], firsts[place], lasts[place] = state, starts[first], ends[first + n - 1]
+        start, stop = gram_bounds[row], gram_bounds[row + 1]
+        states, own_firsts, own_lasts = prints[start:stop], firsts[start:stop], lasts[start:stop]
+        row_starts, row_ends = starts[bounds[row] :], ends[bounds[row] + n - 1 :]
+        for i in range(len(states)):
+            states[i], own_firsts[i], own_lasts[i] = seed, row_starts[i], row_ends[i]
+        for place in range(n):  # One symbol of every run at a time, which vectorises.
+            later = symbols[bounds[row] + place :]
+            for i in range(len(states)):
+                states[i] = mix(states[i], later[i])
     return prints, gram_bounds, firsts, lasts
 
 

@@ -10,7 +10,7 @@ from py4j.protocol import Py4JJavaError
 from pyspark import RDD, SparkContext, StorageLevel
 from pyspark.errors import PySparkException
 
-from lngspark.engine import Engine, Progress, Shards, Shared, on_one_thread, silent
+from lngspark.engine import Engine, Progress, Shards, Shared, one_thread, silent
 from lngspark.errors import InputError
 from lngspark.spark.mapped import MappedBroadcast, MappedSerializer
 
@@ -72,7 +72,8 @@ class RddShards(Shards[T]):
 
     def map_partitions(self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> Shards[U]:
         def task(number: int, items: Iterable[T]) -> Iterable[U]:
-            return on_one_thread(function, number, iter(items))
+            with one_thread():
+                yield from function(number, iter(items))
 
         return RddShards(self._engine, self.rdd.mapPartitionsWithIndex(task), self.partitions)
 

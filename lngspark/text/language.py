@@ -17,7 +17,7 @@ def language_of(text: str) -> str:
     sample = text[start : start + _SAMPLE_CHARS].replace("\n", " ")
     if not sample.isprintable():  # CLD2 refuses control characters.
         sample = "".join(char if char.isprintable() else " " for char in sample)
-    code: str = pycld2.detect(sample, isPlainText=True, bestEffort=True)[2][0][1].split("-")[0]
+    code: str = pycld2.detect(sample, isPlainText=True)[2][0][1].split("-")[0]
     return _CURRENT_CODES.get(code, code)
 
 

@@ -1,0 +1,96 @@
+"""From a method's evidence to a likelihood ratio, a score and a cautious decision."""
+
+import math
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+
+from lngspark.evidence.logistic import sigmoid
+from lngspark.jit import Array
+
+LEAST_LOG10_LR = 1.0
+"""No decision is made on a likelihood ratio between 1/10 and 10."""
+_ERRORS_ALLOWED = 0.025
+"""In validation. That is half of the 5% promised, since new texts differ from training's."""
+_PRIOR_WEIGHT = np.diag([2.0, 0.5])
+_SOFT_LIMIT = 3.0
+
+
+class Calibration(Struct, frozen=True):
+    slope: float
+    threshold: float
+    same: np.ndarray
+    different: np.ndarray
+    """The evidence of the validation problems of each kind."""
+    bounds: tuple[float, float]
+    """On log10 LR: n independent problems can't show that an error is rarer than 1 in n + 1."""
+    words: float
+    """The size of a short validation problem."""
+
+    @classmethod
+    def fit(
+        cls,
+        evidence: Array,
+        truth: Array,
+        words: Array,
+        independent: tuple[int, int],
+        prior: tuple[float, float],
+    ) -> Self:
+        """Logistic regression, drawn towards a usual (slope, threshold) when problems are few.
+
+        `independent` counts the same-author and the different-author problems that are not
+        repeats of each other. They weigh as that many, and equally for both kinds.
+        """
+        inputs = np.stack([evidence - prior[1], np.ones(len(evidence))], axis=1)
+        sizes = np.where(truth, truth.sum(), (~truth).sum())
+        weights = sum(independent) / 2 / sizes
+        usual = np.array([prior[0], 0.0])
+        pull = _PRIOR_WEIGHT * [(1.8 / prior[0]) ** 2, 1]
+        fitted = usual
+        for _ in range(100):
+            chances = sigmoid(inputs @ fitted)
+            gradient = inputs.T @ (weights * (chances - truth)) + pull @ (fitted - usual)
+            # The curvature's upper bound in place of itself: slower, but it can't overshoot.
+            fitted = fitted - np.linalg.solve(inputs.T * weights @ inputs / 4 + pull, gradient)
+        slope = max(float(fitted[0]), prior[0] / 100)
+        threshold = float(prior[1] - fitted[1] / slope)
+        bounds = -math.log10(1 + independent[0]), math.log10(1 + independent[1])
+        short = float(np.quantile(words, 0.1))
+        return cls(
+            slope, threshold, np.sort(evidence[truth]), np.sort(evidence[~truth]), bounds, short
+        )
+
+    def log_odds(self, evidence: Array | float, words: Array | float) -> Array:
+        """Less text than validation had leaves different authors' evidence as it was, and moves
+        that of one author towards it. The threshold and slope follow."""
+        reach = np.sqrt(np.minimum(1, words / self.words))
+        floor = min(float(self.different.mean()), self.threshold)
+        return np.asarray(
+            self.slope * reach * (evidence - floor - reach * (self.threshold - floor))
+        )
+
+    def log10_lr(self, log_odds: Array | float) -> Array:
+        return np.asarray(np.clip(np.divide(log_odds, math.log(10)), *self.bounds))
+
+    def decisive(self, evidence: float, log10_lr: float) -> bool:
+        if log10_lr >= LEAST_LOG10_LR:
+            return bool(evidence > np.quantile(self.different, 1 - _ERRORS_ALLOWED))
+        return log10_lr <= -LEAST_LOG10_LR and bool(
+            evidence < np.quantile(self.same, _ERRORS_ALLOWED)
+        )
+
+    def band(self) -> float:
+        """The log odds within which PAN's c@1 is expected to gain from giving no answer."""
+        odds = np.sort(abs(self.slope * (np.append(self.same, self.different) - self.threshold)))
+        unanswered = np.arange(len(odds) // 4 + 1)
+        correct = np.cumsum(sigmoid(odds)[::-1])[::-1][unanswered]
+        best = int(np.argmax(correct * (1 + unanswered / len(odds))))
+        return float(odds[best]) if best else 0.0
+
+
+def score_of(log_odds: Array | float) -> Array:
+    """The probability at even prior odds, except that far from even it nears 0 and 1 more slowly,
+    so that strong results stay apart."""
+    beyond = np.maximum(np.abs(log_odds) - _SOFT_LIMIT, 0)
+    return sigmoid(log_odds - np.sign(log_odds) * (beyond - np.log1p(beyond)))

@@ -1,0 +1,17 @@
+"""Likelihood ratios in words, on the scale that forensic science laboratories use."""
+
+_SCALE = (
+    (0.3, "no"),
+    (1, "weak"),
+    (2, "moderate"),
+    (3, "moderately strong"),
+    (4, "strong"),
+    (6, "very strong"),
+)
+
+
+def in_words(log10_lr: float) -> str:
+    strength = next((name for below, name in _SCALE if abs(log10_lr) < below), "extremely strong")
+    if strength == "no":
+        return "no support for either side"
+    return f"{strength} support for {'the same author' if log10_lr > 0 else 'different authors'}"

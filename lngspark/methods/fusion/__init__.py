@@ -1,0 +1,1 @@
+"""The default method: several views of style, weighed by what tells authors apart."""

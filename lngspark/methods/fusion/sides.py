@@ -1,0 +1,31 @@
+"""A problem's two sides, as they are compared: without the passages that they share."""
+
+from typing import NamedTuple
+
+from lngspark.methods.verifier import LeftOut
+from lngspark.problems import Problem
+from lngspark.text.overlap import without_shared
+
+
+class Sides(NamedTuple):
+    known: list[str]
+    questioned: str
+    known_words: int
+    questioned_words: int
+    left_out: list[LeftOut]
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Sides":
+        # In a fixed order, so that the order in which known texts are given changes nothing.
+        texts, words, spans = without_shared(sorted(set(problem.known)), problem.questioned)
+        known = [text for text, count in zip(texts[:-1], words, strict=False) if count]
+        return cls(known, texts[-1], sum(words[:-1]), words[-1], [LeftOut(*span) for span in spans])
+
+    @property
+    def fewest_words(self) -> int:
+        return min(self.known_words, self.questioned_words)
+
+    @property
+    def words(self) -> float:
+        """The harmonic mean, which is what the noise in a comparison follows."""
+        return 2 / (1 / max(1, self.known_words) + 1 / max(1, self.questioned_words))

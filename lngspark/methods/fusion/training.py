@@ -1,0 +1,129 @@
+"""Learning one language's judge, and measuring it on problems that it has not seen."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lngspark.engine import Engine
+from lngspark.evidence.calibration import Calibration, score_of
+from lngspark.jit import Array
+from lngspark.methods.folds import assign_folds, components
+from lngspark.methods.fusion.cohort import Cohort
+from lngspark.methods.fusion.judge import LEAST_WORDS_TO_SCORE, Judge
+from lngspark.methods.fusion.matching import LEAST_COHORT
+from lngspark.methods.fusion.sides import Sides
+from lngspark.methods.fusion.space import Space
+from lngspark.problems import Problem, Text
+
+MOST_TEXTS = 1000
+_TEXTS_TO_LEARN_FROM = 16
+_PROBLEMS_PER_WRITER = 5
+
+
+class Validation(NamedTuple):
+    """For each problem that could be scored, what the folds without it made of it."""
+
+    truth: Array
+    folds: Array
+    log_odds: Array
+    log10_lr: Array
+    answers: Array
+
+
+def train_judge(
+    problems: Sequence[Problem], background: Sequence[Text], folds: int, engine: Engine
+) -> tuple[Judge, Validation | None]:
+    writer_of = _writers(problems, background)
+    texts = _fair_sample(writer_of)
+    fold_of = assign_folds(problems, folds) if problems else np.zeros(0, int)
+    held_out = [[problems[i] for i in np.flatnonzero(fold_of == f)] for f in np.unique(fold_of)]
+    unseen = [_unseen(texts, held, writer_of) for held in held_out]
+    cohort = None
+    if len(texts) >= _TEXTS_TO_LEARN_FROM and all(kept.sum() >= LEAST_COHORT for kept in unseen):
+        cohort = Cohort.of(texts, np.array([writer_of[text] for text in texts]))
+    tasks = [(np.ones(len(texts), bool), []), *zip(unseen, held_out, strict=True)]
+    (space, _), *results = engine.run_each(_fit_and_try, cohort, tasks, "Training")
+    trials = [
+        (problem, fold, *outcome)
+        for fold, (held, (_, outcomes)) in enumerate(zip(held_out, results, strict=True))
+        for problem, outcome in zip(held, outcomes, strict=True)
+        if outcome
+    ]
+    if len({trial[0].same for trial in trials}) < 2:
+        return Judge(space), None
+    tried = [trial[0] for trial in trials]
+    fold_numbers, evidence, words = (np.array([trial[i] for trial in trials]) for i in (1, 2, 3))
+    truth, habit = np.array([problem.same for problem in tried]), Judge(space).habit
+
+    def calibrate(rows: Array) -> Calibration:
+        if len(set(truth[rows])) < 2:
+            rows = np.ones(len(truth), bool)
+        independent = _independent([tried[i] for i in np.flatnonzero(rows)], writer_of)
+        prior = habit.slope, habit.threshold
+        return Calibration.fit(evidence[rows], truth[rows], words[rows], independent, prior)
+
+    log_odds, log10_lr, answers = np.zeros((3, len(truth)))
+    for fold in np.unique(fold_numbers):
+        held, calibration = fold_numbers == fold, calibrate(fold_numbers != fold)
+        log_odds[held] = calibration.log_odds(evidence[held], words[held])
+        log10_lr[held] = calibration.log10_lr(log_odds[held])
+        answers[held] = np.where(abs(log_odds) < calibration.band(), 0.5, score_of(log_odds))[held]
+    judge = Judge(space, calibrate(np.ones(len(truth), bool)))
+    return judge, Validation(truth, fold_numbers, log_odds, log10_lr, answers)
+
+
+def _fit_and_try(
+    cohort: Cohort | None, task: tuple[Array, list[Problem]]
+) -> tuple[Space | None, list[tuple[float, float] | None]]:
+    """With no problems to try, the space itself is what is wanted."""
+    kept, problems = task
+    judge = Judge(Space.fit(cohort.only(kept)) if cohort else None)
+    outcomes: list[tuple[float, float] | None] = []
+    for sides in map(Sides.of, problems):
+        comparison = judge.compare(sides) if sides.fewest_words >= LEAST_WORDS_TO_SCORE else None
+        outcomes.append((comparison.evidence, sides.words) if comparison else None)
+    return None if problems else judge.space, outcomes
+
+
+def _writers(problems: Sequence[Problem], background: Sequence[Text]) -> dict[str, int]:
+    """A number for each text, shared by texts that are known to be by one person."""
+    ties: dict[str, list[Hashable]] = {}
+    for number, problem in enumerate(problems):
+        ties.setdefault(problem.questioned, [])
+        for text in problem.texts if problem.same else problem.known:
+            ties.setdefault(text, []).append(number)
+    for text, _, author, _ in background:
+        ties.setdefault(text, []).extend([author] if author else [])
+    return dict(zip(ties, components(list(ties.values())).tolist(), strict=True))
+
+
+def _fair_sample(writer_of: dict[str, int]) -> list[str]:
+    by_writer: dict[int, list[str]] = {}
+    for text, writer in writer_of.items():
+        by_writer.setdefault(writer, []).append(text)
+    quota = max(map(len, by_writer.values()))
+    while quota > 4 and sum(min(quota, len(own)) for own in by_writer.values()) > MOST_TEXTS:
+        quota -= 1
+    return [text for own in by_writer.values() for text in own[:quota]][:MOST_TEXTS]
+
+
+def _unseen(texts: list[str], held: list[Problem], writer_of: dict[str, int]) -> Array:
+    """Which texts a fold may learn from: none of its own, and none by its writers where problems
+    were made so that this leaves enough."""
+    own = {text for problem in held for text in problem.texts}
+    writers = {writer_of[text] for p in held if p.group is not None for text in p.texts}
+    others = np.array([text not in own for text in texts])
+    strangers = others & [writer_of[text] not in writers for text in texts]
+    return np.asarray(strangers if strangers.sum() >= LEAST_COHORT else others)
+
+
+def _independent(problems: list[Problem], writer_of: dict[str, int]) -> tuple[int, int]:
+    """Many problems about the same few people are worth only a few."""
+    same = [problem for problem in problems if problem.same]
+    writers = {writer_of[problem.questioned] for problem in same}
+    pairs = {
+        frozenset(map(writer_of.get, problem.texts)) for problem in problems if not problem.same
+    }
+    different = min(len(problems) - len(same), 2 * len(pairs))
+    return min(len({p.questioned for p in same}), _PROBLEMS_PER_WRITER * len(writers)), different
