@@ -13,6 +13,11 @@ BENCHMARKS = {
     "fusion": "verification:pan",
     "novelists": "verification:novelists",
     "impostors": "peers:impostors",
+    "attribution": "screening:attribution",
+    "claims": "screening:claims",
+    "link": "screening:link",
+    "screening-job": "jobs:screening_job",
+    "scaling": "jobs:scaling",
 }
 
 if __name__ == "__main__":

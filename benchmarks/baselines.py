@@ -3,9 +3,13 @@
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import scipy.sparse as sp
-from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
 
 CORES = 2
 
@@ -59,3 +63,41 @@ def profiles_and_pairs(texts_path, authors_path):
 def _halves(items):
     size = -(-len(items) // CORES)
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def screening(texts_path, authors_path, out_path, top=10):
+    """The screening baseline: tf-idf and a matrix product, Parquet in and Parquet out."""
+    asked, known = pq.read_table(texts_path), pq.read_table(authors_path)
+    texts, known_texts = asked["text"].to_pylist(), known["text"].to_pylist()
+    vectoriser = TfidfVectorizer(
+        analyzer="char", ngram_range=(4, 4), max_features=3000, dtype=np.float32
+    )
+    vectoriser.fit(known_texts[:: max(1, len(known_texts) // 2000)])
+    with ProcessPoolExecutor(CORES) as pool:
+        parts = list(pool.map(vectoriser.transform, _halves(known_texts) + _halves(texts)))
+    names = known["author"].combine_chunks().dictionary_encode()
+    members = sp.csr_array(
+        (np.ones(len(known), np.float32), (names.indices, np.arange(len(known))))
+    )
+    authors = normalize((members @ sp.vstack(parts[:CORES])).toarray())
+    rows, best = sp.vstack(parts[CORES:]).tocsr(), []
+    for start in range(0, len(texts), 2000):
+        scores = rows[start : start + 2000].toarray() @ authors.T
+        leaders = np.argpartition(scores, -top, axis=1)[:, -top:]
+        best.append(
+            np.take_along_axis(leaders, np.argsort(-np.take_along_axis(scores, leaders, 1)), 1)
+        )
+    results = {
+        "doc_id": asked["doc_id"].take(np.repeat(np.arange(len(texts)), top)),
+        "rank": np.tile(np.arange(1, top + 1), len(texts)),
+        "author": names.dictionary.take(np.concatenate(best).ravel()),
+    }
+    pq.write_table(pa.table(results), out_path)
+
+
+def attribution(known_texts, known_authors, texts):
+    """The attribution baseline."""
+    vectoriser = TfidfVectorizer(
+        analyzer="char", ngram_range=(3, 4), lowercase=False, min_df=3, sublinear_tf=True
+    )
+    return make_pipeline(vectoriser, LinearSVC()).fit(known_texts, known_authors).predict(texts)

@@ -1,3 +1,3 @@
-from lngspark.cli import main
+from lngspark.cli import program
 
-main()
+program()

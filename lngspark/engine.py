@@ -20,7 +20,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 T_co = TypeVar("T_co", covariant=True)
 
-PARTITION_BYTES = 32 * 2**20
+PARTITION_BYTES = 64 * 2**20
 _REDUCE_FAN_IN = 32
 
 Progress = Callable[[str, int, int], None]
@@ -75,6 +75,9 @@ class Shards(ABC, Generic[T]):
     @abstractmethod
     def shuffle(self, partitions: int) -> "Shards[Any]":
         """From pairs of a partition's number and an item, each item in that partition."""
+
+    @abstractmethod
+    def union(self, other: "Shards[T]") -> "Shards[T]": ...
 
     @abstractmethod
     def keep(self) -> "Shards[T]":
@@ -207,6 +210,16 @@ class _LocalShards(Shards[T]):
                     buckets[number].append(item)
 
         return _LocalShards(self._engine, partitions, buckets.__getitem__, [fill])
+
+    def union(self, other: Shards[T]) -> Shards[T]:
+        assert isinstance(other, _LocalShards)
+
+        def compute(number: int) -> Iterable[T]:
+            later = number - self.partitions
+            return self._compute(number) if later < 0 else other._compute(later)
+
+        shuffles = self._shuffles + other._shuffles
+        return _LocalShards(self._engine, self.partitions + other.partitions, compute, shuffles)
 
     def keep(self) -> Shards[T]:
         def compute(number: int) -> list[T]:

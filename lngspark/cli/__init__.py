@@ -1,5 +1,5 @@
 """Arguments in, tables and messages out."""
 
-from lngspark.cli.entry import main, submit
+from lngspark.cli.entry import main, program, submit
 
-__all__ = ["main", "submit"]
+__all__ = ["main", "program", "submit"]

@@ -52,7 +52,7 @@ def cli() -> None:
 @click.option("--known", metavar="TEXTS...", multiple=True, help="Texts by the suspected author.")
 @click.option("--questioned", metavar="FILE", help="The disputed text.")
 @options.model
-@options.method("lng or hytai")
+@options.method("fusion, lng or hytai.  [fusion]")
 @options.background
 @options.output("OUT", required=False)
 @options.as_json
@@ -90,12 +90,14 @@ def verify(
 
 @cli.command()
 @click.argument("texts")
-@click.option("--authors", metavar="AUTHORS", help="The candidates.")
+@click.option("--authors", metavar="AUTHORS|INDEX", help="The candidates.")
 @options.model
-@options.method("lng or delta")
+@options.method("fusion, lng or delta.  [fusion]")
 @options.background
 @options.output("OUT")
 @options.top
+@options.fdr
+@options.shortlist
 @options.exhaustive
 @options.lng
 @options.delta
@@ -115,8 +117,46 @@ def screen(
 
 
 @cli.command()
+@click.argument("accounts", metavar="AUTHORS|INDEX")
+@options.method("fusion, lng or delta.  [fusion]")
+@options.output("OUT")
+@options.top
+@options.fdr
+@options.reading
+@options.running
+@options.broadcast
+def link(accounts: str, **flags: Any) -> None:
+    """Find accounts that one person writes, and group them."""
+    from lngspark.commands.link import link
+
+    with _call(flags) as call:
+        run, results = link(accounts, call)
+    display.verdicts(results)
+    display.closing(run)
+
+
+@cli.command()
+@click.argument("authors", required=False)
+@click.option("--remove", metavar="AUTHOR", multiple=True, help="Take this author out.")
+@options.method("fusion, lng or delta.  [fusion]")
+@options.output("INDEX")
+@options.lng
+@options.reading
+@options.running
+def index(authors: str | None, remove: tuple[str, ...], **flags: Any) -> None:
+    """Count known texts once. Run it again to add more."""
+    from lngspark.commands.index import index
+
+    if not authors and not remove:
+        raise click.UsageError("Give AUTHORS to add, or --remove AUTHOR.")
+    with _call(flags) as call:
+        run = index(authors, remove, call)
+    display.closing(run)
+
+
+@cli.command()
 @click.argument("inputs", metavar="PROBLEMS|AUTHORS...", nargs=-1, required=True)
-@options.method("lng or hytai")
+@options.method("fusion, lng or hytai.  [fusion]")
 @options.background
 @options.output("MODEL")
 @options.folds

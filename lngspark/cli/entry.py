@@ -11,6 +11,7 @@ import click
 from lngspark.cli.commands import cli
 from lngspark.cli.display import harmless
 from lngspark.errors import InputError
+from lngspark.startup import skip_pandas
 
 
 def main(arguments: Sequence[str] | None = None, submitted: bool = False) -> None:
@@ -28,8 +29,14 @@ def main(arguments: Sequence[str] | None = None, submitted: bool = False) -> Non
         _fail(f"Failed: {_cause(error)}\nAdd --verbose for the whole story.", 1)
 
 
+def program() -> None:
+    skip_pandas()
+    main()
+
+
 def submit(command: str) -> None:
     """Run one command on the Spark that `spark-submit` started."""
+    skip_pandas()
     main([command, *sys.argv[1:]], submitted=True)
 
 

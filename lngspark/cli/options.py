@@ -52,6 +52,8 @@ background = click.option("--background", metavar="AUTHORS", help="Texts by othe
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 top = click.option("--top", type=int, metavar="K", help="Candidates to keep for each.  [10]")
 exhaustive = _flag("--exhaustive", "Score every pair, with no shortlist.")
+shortlist = click.option("--shortlist", type=int, help="fusion: authors in the full vote.  [50]")
+fdr = click.option("--fdr", type=float, help="Share of `same` that may be wrong.  [0.05]")
 folds = click.option("--folds", type=int, help="Folds of cross-validation.  [10]")
 
 lng = _group(
@@ -73,6 +75,7 @@ reading = _group(
     click.option("--language", metavar="CODE", help="Such as en.  [found for each text]"),
     click.option("--encoding", help="Such as cp1252.  [found for each file]"),
     click.option("--include", metavar="GLOB", multiple=True, help="Read these files as text too."),
+    _flag("--authors-from-names", "Take authors from file names like author_title.txt."),
     click.option("--text-column", metavar="NAME", help="[text]"),
     click.option("--author-column", metavar="NAME", help="[author]"),
     click.option("--id-column", metavar="NAME", help="[doc_id]"),
@@ -80,7 +83,7 @@ reading = _group(
 running = _group(
     click.option("--config", type=click.Path(path_type=Path), help="TOML file of settings."),
     click.option("--master", metavar="URL", help="Spark master, or `none` for this process."),
-    click.option("--partitions", type=int, help="[one per 32 MB]"),
+    click.option("--partitions", type=int, help="[one per 64 MB]"),
     click.option("--verbose", is_flag=True, help="Show Spark's log, and tracebacks."),
 )
 broadcast = click.option(

@@ -1,6 +1,9 @@
 """Reading a command's inputs, and accounting for every file and row in them."""
 
+import hashlib
+import json
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -10,15 +13,21 @@ import pyarrow.compute as pc
 from lngspark.commands.run import Run, Tables
 from lngspark.engine import Shards
 from lngspark.errors import InputError
+from lngspark.methods import screener_type
+from lngspark.methods.screener import Screener
 from lngspark.methods.verifier import Verifier
 from lngspark.pipelines import verification
+from lngspark.pipelines.authors import Authors
 from lngspark.pipelines.ledger import Ledger
-from lngspark.pipelines.repeats import drop_repeats
+from lngspark.pipelines.passages import cut_passages
+from lngspark.pipelines.repeats import drop_repeats, without_shared
+from lngspark.pipelines.screening import skip_tiny
 from lngspark.reading.documents import NO_AUTHOR, Role, read_documents
 from lngspark.reading.files import KINDS
 from lngspark.reading.problems import Case, read_cases
 from lngspark.reading.records import SKIPPED, skipped, table_of, with_column
 from lngspark.reading.sources import local_path
+from lngspark.storage.index import Index, is_index
 from lngspark.storage.model import load_model
 from lngspark.storage.staging import read_run
 
@@ -47,9 +56,46 @@ def documents(
     return tables
 
 
-def without_repeats(run: Run, tables: Shards[pa.Table], keep_shared: bool) -> Shards[pa.Table]:
+def screener(run: Run, authors: str | None, model: Verifier | None) -> Screener:
+    """An index knows its method, and so does a model."""
+    if authors and is_index(run.tree(authors)):
+        stored = Index.open(run.tree(authors), run.settings).screener
+        if model and model.method != stored.method:
+            raise InputError(f"The index's method is {stored.method}; the model's, {model.method}.")
+        return stored
+    return screener_type(model.method if model else run.settings.method).of(run.settings, model)
+
+
+def listed_authors(
+    run: Run, location: str, screener: Screener, keep_shared: bool = True
+) -> Authors:
+    tree = run.tree(location)
+    if not is_index(tree):
+        check = partial(skip_tiny, screener=screener)
+        return as_authors(
+            run, documents(run, "authors", location, "authors", check, keep_shared), screener
+        )
+    index = Index.open(tree, run.settings)
+    passages = index.passages(run.engine).keep()
+    authors = Authors(passages if keep_shared else without_shared(passages, run.engine), run.engine)
+    if not len(authors.names):
+        raise InputError(f"The index {location} has no authors.")
+    identity = hashlib.sha256(json.dumps(tree.run).encode()).hexdigest()
+    run.record["index"] = {"path": location, "generation": index.generation, "run_sha256": identity}
+    return authors
+
+
+def as_authors(run: Run, tables: Shards[pa.Table], screener: Screener) -> Authors:
+    return Authors(
+        tables.map(partial(cut_passages, chars=screener.passage_chars)).keep(), run.engine
+    )
+
+
+def without_repeats(
+    run: Run, tables: Shards[pa.Table], keep_shared: bool, stored: Shards[pa.Table] | None = None
+) -> Shards[pa.Table]:
     with run.stage("reading"):
-        tables, shared = drop_repeats(tables, run.engine, keep_shared)
+        tables, shared = drop_repeats(tables, run.engine, keep_shared, stored)
     if shared:
         listed = [[{"author": a, "doc_id": d} for a, d in text.filings] for text in shared]
         run.record["texts_under_several_authors"] = listed[:_SHARED_TEXTS_LISTED]

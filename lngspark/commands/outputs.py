@@ -12,12 +12,18 @@ from lngspark.storage.exports import CSV_ROWS, write_csv
 from lngspark.storage.parts import read_batches, read_rows
 
 
-def write_results(run: Run, batches: Shards[Tables], schemas: Mapping[str, pa.Schema]) -> None:
-    run.write(batches, schemas, lambda tables: (tables, Ledger()), "Scoring")
+def write_results(
+    run: Run,
+    batches: Shards[Tables],
+    schemas: Mapping[str, pa.Schema],
+    stage: str = "Writing results",
+) -> None:
+    run.write(batches, schemas, lambda tables: (tables, Ledger()), stage)
 
 
 def summarise(run: Run, order: list[str]) -> pa.Table:
     """Write `results.csv`, count the decisions, and return the rows that were written."""
+    run.stop_engine()
     with run.stage("summarising"):
         rows, decisions = 0, Counter[str]()
         for table in read_batches(run.folder / "results", [*order, "decision"]):

@@ -1,6 +1,7 @@
 """What every batch command does around its job: inputs, engine, accounts, and a whole output."""
 
 import json
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -59,6 +60,7 @@ class Run:
     ledgers: dict[str, Ledger] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
+    part_prefix: str = ""
     _trees: dict[str, Tree] = field(default_factory=dict)
     _schemas: dict[str, pa.Schema] = field(default_factory=dict)
     _writes: int = 0
@@ -101,14 +103,14 @@ class Run:
         stage: str,
     ) -> Ledger:
         """Each task writes the tables that `convert` makes of its items, into these folders."""
-        folder, number = self.folder, self._writes
+        folder, prefix = self.folder, f"{self.part_prefix}{self._writes:02d}"
         self._writes += 1
         self.declare(schemas)
 
         def task(partition: int, part: Iterator[T]) -> list[Ledger]:
             ledger = Ledger()
             with ExitStack() as stack:
-                name = f"{number:02d}-{partition:05d}"
+                name = f"{prefix}-{partition:05d}"
                 writers = {k: stack.enter_context(PartWriter(folder / k, name)) for k in schemas}
                 for tables, own in map(convert, part):
                     ledger = Ledger.total([ledger, own])
@@ -130,6 +132,12 @@ class Run:
         self.ledgers[name] = ledger
         entry = {"path": printable(location), **ledger.record()}
         self.record.setdefault("inputs", {})[name] = entry
+
+    def stop_engine(self) -> None:
+        """Spark takes a second to stop, which passes while the driver writes the rest."""
+        stopping = threading.Thread(target=self.stack.pop_all().close)
+        stopping.start()
+        self.stack.callback(stopping.join)
 
     def finish(self) -> dict[str, Any]:
         write_empty(

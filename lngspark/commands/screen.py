@@ -10,13 +10,11 @@ from lngspark.commands import inputs, outputs
 from lngspark.commands.run import Call, Run, running
 from lngspark.engine import Shards
 from lngspark.errors import InputError
-from lngspark.methods import screener_type
 from lngspark.methods.screener import Screener
 from lngspark.methods.verifier import Verifier
 from lngspark.pipelines import screening
 from lngspark.pipelines.authors import Authors
 from lngspark.pipelines.ledger import rows_of
-from lngspark.pipelines.passages import cut_passages
 from lngspark.pipelines.training import anonymous
 from lngspark.reading.collection import (
     UNKNOWN_AUTHOR,
@@ -37,9 +35,7 @@ def screen(
 ) -> tuple[Run, pa.Table]:
     with running("screen", call, [texts, authors, background], [model]) as run:
         given = inputs.model(run, model)
-        screener = screener_type(given.method if given else run.settings.method).of(
-            run.settings, given
-        )
+        screener = inputs.screener(run, authors, given)
         collection = [] if authors else attribution_problems(run.tree(texts))
         if not authors and not collection:
             raise InputError("Give --authors: a folder with a sub-folder per author, or a table.")
@@ -47,11 +43,9 @@ def screen(
         others = None
         if background:
             tables = inputs.documents(run, "background", background, "either", check)
-            others = _authors(run, tables.map(anonymous), screener)
+            others = inputs.as_authors(run, tables.map(anonymous), screener)
         if authors:
-            listed = _authors(
-                run, inputs.documents(run, "authors", authors, "authors", check), screener
-            )
+            listed = inputs.listed_authors(run, authors, screener)
             questioned = inputs.documents(run, "texts", texts, "texts", check)
             _score(run, questioned, listed, screener, given, others)
         else:
@@ -59,11 +53,6 @@ def screen(
         run.record["method"] = screener.method
         results = outputs.summarise(run, ["doc_id", "rank"])
     return run, results
-
-
-def _authors(run: Run, documents: Shards[pa.Table], screener: Screener) -> Authors:
-    passages = documents.map(partial(cut_passages, chars=screener.passage_chars))
-    return Authors(passages.keep(), run.engine)
 
 
 def _score(
@@ -74,12 +63,12 @@ def _score(
     model: Verifier | None,
     background: Authors | None,
 ) -> None:
-    with run.stage("profiling"):
-        batches, blocks = screening.screen(
+    with run.stage("profiling and scoring"):
+        batches, figures = screening.screen(
             questioned, authors, screener, run.settings, model, background
         )
     outputs.write_results(run, batches, _SCHEMAS)
-    run.record["counts"] = {"authors": len(authors.names), "blocks": blocks}
+    run.record["counts"] = figures
 
 
 def _screen_collection(
@@ -106,7 +95,9 @@ def _screen_collection(
     tables = read_documents(tree, "texts", run.settings, run.engine).map(check).keep()
     inputs.account_for(run, "texts", location, tables)
     for problem in collection:
-        listed = _authors(run, tables.map(partial(_candidates_texts, problem=problem)), screener)
+        listed = inputs.as_authors(
+            run, tables.map(partial(_candidates_texts, problem=problem)), screener
+        )
         if not len(listed.names):
             raise InputError(f"{problem.name} in {location} has no usable text by any candidate.")
         questioned = tables.map(partial(_below, prefix=f"{problem.name}/{problem.unknown_folder}/"))

@@ -78,7 +78,7 @@ def _verifier(run: Run, given: Verifier | None, background: str | None) -> Verif
 
 def _score(run: Run, cases: Shards[Case], model: Verifier, answers: bool) -> pa.Table:
     schemas = _SCHEMAS | ({"answers": verification.ANSWERS} if answers else {})
-    outputs.write_results(run, verification.verify(cases, model, run.engine), schemas)
+    outputs.write_results(run, verification.verify(cases, model, run.engine), schemas, "Scoring")
     run.notes += model.notes
     run.record["method"] = model.method
     return outputs.summarise(run, ["problem_id"])

@@ -15,7 +15,11 @@ VERIFIERS = {
     "lng": "lng.verifier:LngVerifier",
     "hytai": "hytai.verifier:HytaiVerifier",
 }
-SCREENERS = {"lng": "lng.screener:LngScreener", "delta": "delta:DeltaScreener"}
+SCREENERS = {
+    "fusion": "fusion.screening.screener:FusionScreener",
+    "lng": "lng.screener:LngScreener",
+    "delta": "delta:DeltaScreener",
+}
 
 
 def verifier_type(method: str | None) -> "type[Verifier]":

@@ -11,21 +11,18 @@ from lngspark.jit import Array, kernel
 from lngspark.methods.screener import (
     Corpus,
     Guidance,
-    Piece,
-    Ranking,
+    NearestScorer,
     Scorer,
     Screener,
     total_counts,
 )
 from lngspark.profiles.counts import Counts, Tally
-from lngspark.profiles.leaders import Leaders
 from lngspark.profiles.symbols import commonest, relative_frequencies
 from lngspark.text.tokens import tokenise
 
 DEFAULT_WORDS = 150
 _LIMB = 2**30
 _TILE = 512
-_DISTANCE_BUFFER_BYTES = 32 * 2**20
 
 
 class Moments(NamedTuple):
@@ -100,42 +97,18 @@ class DeltaScreener(Screener, frozen=True):
         return _DeltaScorer(space, guidance.settings.cosine)
 
 
-class _DeltaScorer(Scorer):
+class _DeltaScorer(NearestScorer):
     def __init__(self, space: DeltaSpace, cosine: bool) -> None:
         self._space, self._cosine = space, cosine
+        self.name = "cosine delta" if cosine else "delta"
         self.profile_bytes = space.means.nbytes
 
-    def batch_size(self, block_authors: int) -> int:
-        return max(64, _DISTANCE_BUFFER_BYTES // (8 * block_authors))
-
     def profile(self, authors: Iterable[Tally]) -> Array:
-        return np.ascontiguousarray(self._z_scores(authors).T)
-
-    def begin(self, texts: int, top: int) -> Leaders:
-        return Leaders.empty(texts, top)
-
-    def scan(
-        self,
-        texts: Iterable[Tally],
-        block: Sequence[Piece],
-        search: Leaders,
-        survey: bool,
-        rank: bool,
-    ) -> None:
-        if rank:
-            questioned = self._z_scores(texts)
-            for piece in block:
-                search.offer(delta(questioned, piece.profiles, self._cosine), piece.authors)
-
-    def conclude(self, search: Leaders) -> Ranking:
-        deltas, authors = search
-        name = "cosine delta" if self._cosine else "delta"
-        votes = [name], authors[:, :1], deltas[:, :1], np.ones((len(deltas), 1))
-        return Ranking(authors, -deltas, -deltas, [None] * len(deltas), *votes)
-
-    def _z_scores(self, batches: Iterable[Tally]) -> Array:
-        frequencies = [relative_frequencies(counts, self._space.words) for (counts,) in batches]
+        frequencies = [relative_frequencies(counts, self._space.words) for (counts,) in authors]
         return self._space.z_scores(np.concatenate(frequencies))
+
+    def distances(self, texts: Array, authors: Array) -> Array:
+        return delta(texts, authors.T, self._cosine)
 
 
 def _unit(scores: Array, axis: int) -> Array:

@@ -9,14 +9,19 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
+import numpy as np
 from msgspec import Struct
 
 from lngspark.jit import Array
 from lngspark.methods.verifier import Verifier
-from lngspark.profiles.counts import Tally, stack_tallies
+from lngspark.profiles.counts import Tally, stack_tallies, take_rows
+from lngspark.profiles.leaders import Leaders
 from lngspark.settings import Settings
+from lngspark.text.language import UNKNOWN
 
 T = TypeVar("T")
+SAMPLE_AUTHORS = 1000
+_DISTANCE_BUFFER_BYTES = 32 * 2**20
 
 
 class Corpus(Protocol):
@@ -25,8 +30,51 @@ class Corpus(Protocol):
     @property
     def language(self) -> str: ...
 
+    @property
+    def listed(self) -> int:
+        """How many authors are on the list."""
+
+    @property
+    def sample(self) -> "Sample":
+        """It has every author, unless there are more than SAMPLE_AUTHORS."""
+
     def fold(self, measure: Callable[[Tally], T], combine: Callable[[list[T]], T]) -> T:
         """Measure every batch of texts, and combine the measurements in any order."""
+
+
+class Sample(NamedTuple):
+    """Known passages in memory, in the order of their authors. It is a corpus in its own right."""
+
+    tally: Tally
+    authors: Array
+    """Numbered from 0, without gaps."""
+    sources: Array
+    language: str
+    listed: int
+
+    @classmethod
+    def of(cls, tally: Tally, authors: Array) -> "Sample":
+        return cls(tally, authors, np.arange(len(authors)), UNKNOWN, len(set(authors)))
+
+    @property
+    def sample(self) -> "Sample":
+        return self
+
+    def fold(self, measure: Callable[[Tally], T], combine: Callable[[list[T]], T]) -> T:
+        return measure(self.tally)
+
+    def only(self, rows: Array) -> "Sample":
+        authors = np.unique(self.authors[rows], return_inverse=True)[1]
+        return self._replace(
+            tally=take_rows(self.tally, rows), authors=authors, sources=self.sources[rows]
+        )
+
+    def beside(self, others: "Sample") -> "Sample":
+        return self._replace(
+            tally=stack_tallies([self.tally, others.tally]),
+            authors=np.append(self.authors, others.authors + self.authors.max() + 1),
+            sources=np.append(self.sources, others.sources + self.sources.max() + 1),
+        )
 
 
 class Piece(NamedTuple):
@@ -43,8 +91,8 @@ class Ranking(NamedTuple):
     scores: Array
     closeness: Array
     """Like `scores`, but free of any ceiling, for calibration to measure a lead by."""
-    rejections: list[str | None]
-    """Why the method's own rule won't name its first candidate."""
+    rejections: list[str | None] | None
+    """Why the method's own rule, if it has one, won't name its first candidate."""
     models: Sequence[str]
     voted_for: Array
     distances: Array
@@ -60,6 +108,8 @@ class Scorer(ABC):
 
     profile_bytes: int
     """Roughly what one author's profile takes."""
+    pairwise = True
+    """Whether an author's closeness to a text is the same whoever else is on the list."""
 
     @abstractmethod
     def batch_size(self, block_authors: int) -> int:
@@ -70,7 +120,7 @@ class Scorer(ABC):
         """The profiles for a piece, from runs of pooled counts with a row per author."""
 
     @abstractmethod
-    def begin(self, texts: int, top: int) -> Any:
+    def begin(self, texts: int, top: int, authors: int) -> Any:
         """The state of a search that has seen no author yet."""
 
     @abstractmethod
@@ -81,6 +131,40 @@ class Scorer(ABC):
 
     @abstractmethod
     def conclude(self, search: Any) -> Ranking: ...
+
+
+class NearestScorer(Scorer):
+    """One distance, between profiles that are a row of an array for texts and authors alike."""
+
+    name: str
+
+    @abstractmethod
+    def distances(self, texts: Array, authors: Array) -> Array:
+        """`[text, author]`"""
+
+    def batch_size(self, block_authors: int) -> int:
+        return max(256, min(2000, _DISTANCE_BUFFER_BYTES // (8 * block_authors)))
+
+    def begin(self, texts: int, top: int, authors: int) -> Leaders:
+        return Leaders.empty(texts, top)
+
+    def scan(
+        self,
+        texts: Iterable[Tally],
+        block: Sequence[Piece],
+        search: Leaders,
+        survey: bool,
+        rank: bool,
+    ) -> None:
+        if rank:
+            questioned = self.profile(texts)
+            for piece in block:
+                search.offer(self.distances(questioned, piece.profiles), piece.authors)
+
+    def conclude(self, search: Leaders) -> Ranking:
+        distances, authors = search
+        votes = [self.name], authors[:, :1], distances[:, :1], np.ones((len(authors), 1))
+        return Ranking(authors, -distances, -distances, None, *votes)
 
 
 @dataclass(frozen=True)
@@ -98,6 +182,8 @@ class Screener(Struct, frozen=True):
     method: ClassVar[str]
     passage_chars: ClassVar[int | None] = None
     """Known texts are counted in passages of about this length, or whole."""
+    sample_passages: ClassVar[int] = 1000
+    """How many passages to learn and calibrate from."""
 
     @classmethod
     def of(cls, settings: Settings, model: Verifier | None) -> Self:
@@ -113,6 +199,10 @@ class Screener(Struct, frozen=True):
 
     def learn(self, corpus: Corpus, guidance: Guidance) -> Scorer:
         raise NotImplementedError
+
+    def learn_for_links(self, corpus: Corpus, accounts: Tally, guidance: Guidance) -> Scorer:
+        """`accounts` is the pooled counts of a sample of the authors."""
+        return self.learn(corpus, guidance)
 
 
 def total_counts(corpus: Corpus) -> Tally:

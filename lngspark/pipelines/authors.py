@@ -12,15 +12,18 @@ import pyarrow.compute as pc
 
 from lngspark.engine import Engine, Shards
 from lngspark.jit import Array
-from lngspark.methods.screener import Screener
-from lngspark.pipelines.passages import concat, runs, tallies, tally_of, with_counts
+from lngspark.methods.screener import SAMPLE_AUTHORS, Sample, Screener
+from lngspark.pipelines.passages import PASSAGES, concat, runs, tallies, tally_of, with_counts
 from lngspark.profiles.counts import Tally, stack_tallies
 from lngspark.reading.documents import split_table
+from lngspark.reading.records import with_column
 from lngspark.text.language import main_language
 
 T = TypeVar("T")
 _PROLIFIC_CHARS = 1_000_000
 """An author with this much in one partition is pooled there, before the shuffle."""
+_SAMPLE_CHARS_A_PASSAGE = 8000
+_ROWS_POOLED_AT_ONCE = 1000
 _CENSUS = {"passages": "sum", "chars": "sum", "first_source": "min", "last_source": "max"}
 
 
@@ -41,15 +44,23 @@ class Authors:
     def names(self) -> pa.Array:
         return self.census["author"].combine_chunks()
 
+    @property
+    def has_several_sources(self) -> bool:
+        """Whether any author has."""
+        return not self._one_source.all()
+
+    def by_lot(self) -> Array:
+        """The authors' numbers in a fixed random order, those with several sources first."""
+        return np.lexsort(
+            ([zlib.crc32(name.encode()) for name in self.names.to_pylist()], self._one_source)
+        )
+
     def sample(self, most_passages: int, most_authors: int, most_chars: int) -> pa.Table:
         """The same passages however the corpus is partitioned, and whenever they were added.
 
         Authors with several sources come first, and each author gets an equal share.
         """
-        census = self.census
-        lots = [zlib.crc32(name.encode()) for name in self.names.to_pylist()]
-        one_source = pc.equal(census["first_source"], census["last_source"]).to_numpy()
-        chosen = np.lexsort((lots, one_source))[:most_authors]
+        census, chosen = self.census, self.by_lot()[:most_authors]
         counts, chars = census["passages"].to_numpy()[chosen], census["chars"].to_numpy()[chosen]
         quota = _largest_quota(counts, chars / counts, most_passages, most_chars)
         names = self.names.take(chosen)
@@ -74,6 +85,10 @@ class Authors:
         together = self.passages.flat_map(split).shuffle(partitions)
         return together.map_partitions(lambda _, tables: [concat(list(tables)).sort_by("author")])
 
+    @property
+    def _one_source(self) -> Array:
+        return np.asarray(pc.equal(self.census["first_source"], self.census["last_source"]))
+
     @cached_property
     def _survey(self) -> tuple[pa.Table, Counter[str]]:
         return self.passages.map(_survey).reduce(_merge_surveys, "Counting authors")
@@ -88,6 +103,28 @@ class CountedAuthors:
     @property
     def language(self) -> str:
         return self._authors.language
+
+    @property
+    def listed(self) -> int:
+        return len(self._authors.names)
+
+    @cached_property
+    def drawn(self) -> pa.Table:
+        most = self._screener.sample_passages
+        authors = min(SAMPLE_AUTHORS, most // 2)
+        drawn = self._authors.sample(most, authors, most * _SAMPLE_CHARS_A_PASSAGE)
+        return drawn.sort_by([(name, "ascending") for name in ("author", "source", "lot")])
+
+    @cached_property
+    def sample(self) -> Sample:
+        drawn = self.drawn
+        new_author, new_source = (
+            np.isin(np.arange(len(drawn)), _author_bounds(drawn[name]))
+            for name in ("author", "source")
+        )
+        tally = stack_tallies(list(tallies(drawn, self._screener)))
+        numbers = np.cumsum(new_author) - 1, np.cumsum(new_author | new_source) - 1
+        return Sample(tally, *numbers, self.language, self.listed)
 
     def fold(self, measure: Callable[[Tally], T], combine: Callable[[list[T]], T]) -> T:
         screener = self._screener
@@ -116,6 +153,17 @@ def pooled_tallies(table: pa.Table, screener: Screener) -> Iterator[Tally]:
             groups = bounds[first : last + 1] - bounds[first]
             tally = tuple(counts.pool(np.arange(len(rows)), groups) for counts in tally)
         yield tally
+
+
+def pooled_table(table: pa.Table, screener: Screener) -> Iterator[pa.Table]:
+    """A row of stored counts per author of a table in author order."""
+    for _, rows in author_runs(table, _ROWS_POOLED_AT_ONCE):
+        tally = stack_tallies(list(pooled_tallies(rows, screener)))
+        bounds = _author_bounds(rows["author"])
+        chars = np.add.reduceat(rows["chars"].to_numpy(), bounds[:-1])
+        yield with_counts(
+            with_column(rows.select(PASSAGES.names).take(bounds[:-1]), "chars", chars), tally
+        )
 
 
 def _pool_prolific(table: pa.Table, screener: Screener) -> pa.Table:

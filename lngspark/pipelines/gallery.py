@@ -1,6 +1,9 @@
 """Author profiles, and the search of them for each questioned text."""
 
 from collections.abc import Iterator
+from copy import deepcopy
+from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,11 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lngspark.engine import Shards, Shared
+from lngspark.jit import Array
 from lngspark.methods.screener import Piece, Ranking, Scorer, Screener
 from lngspark.pipelines.authors import Authors, author_runs, pooled_tallies
 from lngspark.pipelines.passages import runs, tallies
+from lngspark.settings import Settings
 
-_PIECE_BYTES = 128 * 2**20
+_PIECE_BYTES = 192 * 2**20
 _BATCH_CHARS = 8_000_000
 
 
@@ -24,14 +29,17 @@ class _Batch(NamedTuple):
 class Gallery:
     """Profiles are made where the authors' texts are, and broadcast a block at a time."""
 
-    def __init__(self, authors: Authors, screener: Screener, scorer: Scorer, budget: int) -> None:
-        self._engine, self._screener, self._scorer = authors.engine, screener, scorer
+    def __init__(
+        self, authors: Authors, screener: Screener, scorer: Scorer, settings: Settings
+    ) -> None:
+        budget = min(int(settings.broadcast_mb * 2**20), authors.engine.largest_share)
+        self._engine, self.screener, self.scorer = authors.engine, screener, scorer
         self._shared_scorer = shared_scorer = authors.engine.share(scorer)
         self.blocks = 1
         self._authors = len(authors.names)
         self._block_authors = max(1, min(self._authors, budget // scorer.profile_bytes))
         piece_authors = max(1, min(budget, _PIECE_BYTES) // scorer.profile_bytes)
-        names = authors.engine.share(authors.names)
+        self._names = names = authors.engine.share(authors.names)
 
         def profile(table: pa.Table) -> Iterator[Piece]:
             for own_names, rows in author_runs(table, piece_authors):
@@ -42,30 +50,31 @@ class Gallery:
 
     def search(self, texts: Shards[pa.Table], top: int) -> Shards[tuple[pa.Table, Ranking]]:
         """`texts` has `chars`, and `text` or stored counts. Its other columns come back."""
-        scorer, screener = self._shared_scorer, self._screener
-        most, top = self._scorer.batch_size(self._block_authors), min(top, self._authors)
+        scorer, screener = self._shared_scorer, self.screener
+        most, top = self.scorer.batch_size(self._block_authors), min(top, self._authors)
+
+        authors = self._authors
 
         def begin(table: pa.Table) -> Iterator[_Batch]:
             sizes = np.maximum(table["chars"].to_numpy(), _BATCH_CHARS // most)
             for start, stop in runs(sizes, _BATCH_CHARS):
                 yield _Batch(
-                    table.take(np.arange(start, stop)), scorer.value.begin(stop - start, top)
+                    table.take(np.arange(start, stop)),
+                    scorer.value.begin(stop - start, top, authors),
                 )
 
         def scan(
             batches: Shards[_Batch], block: Shared[list[Piece]], survey: bool, rank: bool
         ) -> Shards[_Batch]:
             def step(batch: _Batch) -> _Batch:
-                counts = tallies(batch.texts, screener)
-                scorer.value.scan(counts, block.value, batch.search, survey, rank)
-                return batch
+                counts, search = tallies(batch.texts, screener), deepcopy(batch.search)
+                scorer.value.scan(counts, block.value, search, survey, rank)
+                return _Batch(batch.texts, search)
 
             return batches.map(step)
 
         batches = texts.flat_map(begin)
-        for block, survey, rank, last in self._schedule():
-            shared = self._engine.share(block)
-            del block
+        for shared, survey, rank, last in self._schedule():
             scanned = scan(batches, shared, survey, rank)
             if not last:
                 # Finishing each block before the next keeps one block at a time in a task.
@@ -74,27 +83,60 @@ class Gallery:
                 batches.release()
                 shared.unpersist()
             batches = scanned
-        return batches.map(lambda batch: (batch.texts, scorer.value.conclude(batch.search)))
+        return batches.map(
+            lambda batch: (_without_content(batch.texts), scorer.value.conclude(batch.search))
+        )
 
-    def _schedule(self) -> Iterator[tuple[list[Piece], bool, bool, bool]]:
+    def others(self, known: Shards[pa.Table], count: int) -> tuple[Array, Array, Array]:
+        """For rows of known text: their author, the closest others, and how close those are."""
+        names = self._names
+
+        def without_own(found: tuple[pa.Table, Ranking]) -> tuple[Array, Array, Array]:
+            own, ranking = pc.index_in(found[0]["author"], names.value).to_numpy(), found[1]
+            order = np.lexsort((-ranking.closeness, ranking.authors == own[:, None]))[:, :count]
+            return (
+                own,
+                np.take_along_axis(ranking.authors, order, 1),
+                np.take_along_axis(ranking.closeness, order, 1),
+            )
+
+        parts = self.search(known, count + 1).map(without_own).collect("Scoring")
+        own, others, closeness = map(np.concatenate, zip(*parts, strict=True))
+        return own, others, closeness
+
+    def _schedule(self) -> Iterator[tuple[Shared[list[Piece]], bool, bool, bool]]:
         """Each block, whether to survey it, whether to rank it, and whether it is the last."""
         if self._block_authors == self._authors:
-            yield self._pieces.collect("Profiling authors"), True, True, True
+            yield self._only_block, True, True, True
             return
+        pieces, lengths = self._blocks
+        self.blocks = len(lengths)
+        for surveying, sweep in ((True, lengths), (False, lengths[:-1])):
+            stream = pieces.stream()
+            for number, length in enumerate(sweep, 1):
+                block = self._engine.share(list(islice(stream, length)))
+                ends_sweep = number == len(sweep)
+                yield block, surveying, ends_sweep or not surveying, ends_sweep and not surveying
+
+    @cached_property
+    def _only_block(self) -> Shared[list[Piece]]:
+        return self._engine.share(self._pieces.collect("Profiling authors"))
+
+    @cached_property
+    def _blocks(self) -> tuple[Shards[Piece], list[int]]:
+        """The pieces, and how many of them each block takes."""
         pieces = self._pieces.keep()
-        sizes = pieces.map(lambda piece: len(piece.authors)).collect("Profiling authors")
         lengths, room = [], 0
-        for size in sizes:
+        for size in pieces.map(lambda piece: len(piece.authors)).collect("Profiling authors"):
             if size > room:
                 lengths.append(0)
                 room = self._block_authors
             lengths[-1] += 1
             room -= size
-        self.blocks = len(lengths)
-        stream = pieces.stream()
-        for number, length in enumerate(lengths, 1):
-            yield [next(stream) for _ in range(length)], True, number == len(lengths), False
-        stream = pieces.stream()
-        for number, length in enumerate(lengths[:-1], 2):
-            yield [next(stream) for _ in range(length)], False, True, number == len(lengths)
-        pieces.release()
+        return pieces, lengths
+
+
+def _without_content(texts: pa.Table) -> pa.Table:
+    return texts.select(
+        [n for n in texts.column_names if not n.startswith(("text", "keys_", "counts_"))]
+    )

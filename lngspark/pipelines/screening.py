@@ -1,18 +1,24 @@
 """The screening job: questioned documents and listed authors in, ranked candidates out."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lngspark.engine import Shards
+from lngspark.evidence.claims import P_GRID, RIVALS, Claims, null_share, q_values
+from lngspark.jit import Array
 from lngspark.methods.screener import Guidance, Ranking, Screener
 from lngspark.methods.verifier import Verifier
 from lngspark.pipelines.authors import Authors, CountedAuthors
+from lngspark.pipelines.calibrating import calibrate
 from lngspark.pipelines.gallery import Gallery
 from lngspark.reading.records import usable, with_reasons
 from lngspark.settings import Settings
+from lngspark.text.language import UNKNOWN
 
 RESULTS = pa.schema(
     [
@@ -36,12 +42,42 @@ VOTES = pa.schema(
     ]
 )
 UNCALIBRATED = "uncalibrated: a ranking, with no claim that any listed author wrote this"
+_UNLISTED = "rejected: the lead is more like an unlisted writer's"
+_WEAK = "weak evidence: the lead is too small for the false discovery rate"
+_SHORT = "too short to claim: much shorter than the known texts"
+_FOREIGN = "another language: the known texts are not in this text's"
+_BEHIND = "not ranked first"
+_SHORTEST_SHARE = 0.3
+
+
+class Screening(NamedTuple):
+    batches: Shards[dict[str, pa.Table]]
+    """Of `results` and `votes`."""
+    figures: dict[str, Any]
+
+
+class _Limits(NamedTuple):
+    """What the calibration's texts were like, and so where it holds."""
+
+    least_chars: float
+    languages: pa.Array
+
+
+class _Assessed(NamedTuple):
+    doc_ids: pa.ChunkedArray
+    ranking: Ranking
+    objections: list[str | None]
+    log10_lr: Array | None = None
+    p_places: Array | None = None
 
 
 def skip_tiny(documents: pa.Table, screener: Screener) -> pa.Table:
     least = screener.least_chars
-    chars = pc.fill_null(pc.utf8_length(pc.utf8_trim_whitespace(documents["text"])), least)
-    rows = np.flatnonzero(chars.to_numpy() < least).tolist()
+    start = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(documents["text"], 0, 200))
+    doubtful = np.flatnonzero(
+        pc.fill_null(pc.utf8_length(start), least).to_numpy() < least
+    ).tolist()
+    rows = [row for row in doubtful if len(documents["text"][row].as_py().strip()) < least]
     return with_reasons(documents, dict.fromkeys(rows, f"too short: under {least} characters"))
 
 
@@ -52,19 +88,24 @@ def screen(
     settings: Settings,
     model: Verifier | None = None,
     background: Authors | None = None,
-) -> tuple[Shards[dict[str, pa.Table]], int]:
-    """Batches of `results` and `votes`, and how many blocks the profiles took."""
+) -> Screening:
+    engine, corpus = authors.engine, CountedAuthors(authors, screener)
     guidance = Guidance(
         settings, model, CountedAuthors(background, screener) if background else None
     )
-    scorer = screener.learn(CountedAuthors(authors, screener), guidance)
-    budget = min(int(settings.broadcast_mb * 2**20), authors.engine.largest_share)
-    gallery = Gallery(authors, screener, scorer, budget)
-    names = authors.engine.share(authors.names)
-    rankings = gallery.search(questioned.flat_map(_queries), settings.top)
-    return rankings.map(
-        lambda ranked: _tables(ranked[0]["doc_id"], ranked[1], names.value)
-    ), gallery.blocks
+    gallery = Gallery(authors, screener, screener.learn(corpus, guidance), settings)
+    claims = calibrate(corpus, gallery, guidance, engine) if authors.has_several_sources else None
+    limits = _limits(corpus.drawn) if claims else None
+    rankings = gallery.search(questioned.flat_map(_queries), max(settings.top, RIVALS))
+    assessed = rankings.map(lambda ranked: _assess(*ranked, claims, limits))
+    q_by_place = None
+    if claims:
+        assessed = assessed.keep()
+        counts = assessed.map_partitions(_count_p_values).reduce(partial(np.sum, axis=0), "Scoring")
+        q_by_place = q_values(P_GRID, counts) * null_share(counts)
+    names = engine.share(authors.names)
+    figures = {"authors": len(authors.names), "blocks": gallery.blocks, "calibrated": bool(claims)}
+    return Screening(assessed.map(lambda a: _tables(a, names.value, q_by_place, settings)), figures)
 
 
 def _queries(documents: pa.Table) -> Iterator[pa.Table]:
@@ -72,27 +113,80 @@ def _queries(documents: pa.Table) -> Iterator[pa.Table]:
     yield texts.append_column("chars", pc.utf8_length(texts["text"]))
 
 
-def _tables(doc_ids: pa.ChunkedArray, ranking: Ranking, names: pa.Array) -> dict[str, pa.Table]:
-    texts, top = ranking.authors.shape
-    reasons = np.full((texts, top), UNCALIBRATED, object)
-    reasons[:, 0] = [
-        f"{why}; {UNCALIBRATED}" if why else UNCALIBRATED for why in ranking.rejections
+def _limits(drawn: pa.Table) -> _Limits:
+    least = _SHORTEST_SHARE * float(np.quantile(drawn["chars"].to_numpy(), 0.1))
+    languages = [
+        row["values"]
+        for row in drawn["language"].value_counts().to_pylist()
+        if row["counts"] >= 0.05 * len(drawn)
     ]
+    return _Limits(
+        least, pa.array([] if UNKNOWN in languages else [*languages, UNKNOWN], pa.string())
+    )
+
+
+def _assess(
+    texts: pa.Table, ranking: Ranking, claims: Claims | None, limits: _Limits | None
+) -> _Assessed:
+    objections = np.array(ranking.rejections or [None] * len(texts), object)
+    if claims is None or limits is None:
+        return _Assessed(texts["doc_id"], ranking, objections.tolist())
+    log10_lr, p_places = claims.assess(ranking.closeness)
+    objections[texts["chars"].to_numpy() < limits.least_chars] = _SHORT
+    if len(limits.languages):
+        objections[~pc.is_in(texts["language"], limits.languages).to_numpy()] = _FOREIGN
+    outside = np.isin(objections, [_SHORT, _FOREIGN])
+    log10_lr[outside], p_places[objections.astype(bool)] = 0, len(P_GRID) - 1
+    if ranking.rejections is None:
+        objections[(log10_lr[:, 0] < 0) & (p_places > np.searchsorted(P_GRID, 0.25))] = _UNLISTED
+    else:
+        objections = np.where(
+            np.array(ranking.rejections, bool), np.array(ranking.rejections), objections
+        )
+    return _Assessed(texts["doc_id"], ranking, objections.tolist(), log10_lr, p_places)
+
+
+def _count_p_values(_: int, batches: Iterator[_Assessed]) -> list[Array]:
+    counts = np.zeros(len(P_GRID), np.int64)
+    for batch in batches:
+        counts += np.bincount(np.asarray(batch.p_places), minlength=len(P_GRID))
+    return [counts]
+
+
+def _tables(
+    batch: _Assessed, names: pa.Array, q_by_place: Array | None, settings: Settings
+) -> dict[str, pa.Table]:
+    doc_ids, ranking, objections, log10_lr, p_places = batch
+    texts, top = len(doc_ids), min(settings.top, ranking.authors.shape[1])
+    text_of, is_first = np.repeat(np.arange(texts), top), np.arange(texts * top) % top == 0
+    ratios = q_column = pa.nulls(texts * top, pa.float64())
+    claimed, rest = np.zeros(texts, bool), UNCALIBRATED
+    reasons: list[str | None] = [f"{why}; {rest}" if why else rest for why in objections]
+    if q_by_place is not None and log10_lr is not None:
+        q_first, rest = q_by_place[p_places], _BEHIND
+        claimed = (q_first <= settings.fdr) & ~np.array(objections, bool)
+        reasons = [
+            None if yes else why or _WEAK for yes, why in zip(claimed, objections, strict=True)
+        ]
+        ratios, q_column = log10_lr[:, :top].ravel(), np.where(is_first, q_first[text_of], 1.0)
+    decided = claimed[text_of]
     results = [
-        doc_ids.take(np.repeat(np.arange(texts), top)),
+        doc_ids.take(text_of),
         np.tile(np.arange(1, top + 1, dtype=np.int32), texts),
-        names.take(ranking.authors.ravel()),
-        ranking.scores.ravel(),
-        pa.repeat("undecided", texts * top),
-        pa.nulls(texts * top, pa.float64()),
-        pa.nulls(texts * top, pa.float64()),
-        reasons.ravel(),
+        names.take(ranking.authors[:, :top].ravel()),
+        ranking.scores[:, :top].ravel(),
+        pa.array(["undecided", "different", "same"]).take(decided * (1 + is_first)),
+        ratios,
+        q_column,
+        pa.array([*reasons, rest, None], pa.string()).take(
+            np.where(is_first, text_of, texts + decided)
+        ),
     ]
     models = len(ranking.models)
     votes = [
         doc_ids.take(np.repeat(np.arange(texts), models)),
         pa.array(ranking.models).take(np.tile(np.arange(models), texts)),
-        ranking.distances.ravel(),
+        ranking.distances.ravel().astype(float),
         names.take(ranking.voted_for.ravel()),
         ranking.weights.ravel(),
     ]

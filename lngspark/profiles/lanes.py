@@ -1,20 +1,27 @@
 """Machine instructions that Numba has no Python spelling for.
 
-`Lanes` is a fixed-width vector of floats. As a plain value it stays in registers, where an array
+`Lanes` is a fixed-width vector of numbers. As a plain value it stays in registers, where an array
 of accumulators would be stored and loaded again for every n-gram. LLVM maps it onto whatever
 SIMD the processor has, and each lane's arithmetic is the same IEEE sequence on all of them.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from lngspark.jit import Array
+
 WIDTH = 32
+BYTE_WIDTH = 128
+"""For lanes of integers."""
+_CACHE_LINE = 64
 
 _Typed = tuple[Any, Callable[..., Any]]
 _intrinsic: Callable[[Callable[..., _Typed]], Callable[..., Any]] = intrinsic
@@ -23,6 +30,7 @@ _intrinsic: Callable[[Callable[..., _Typed]], Callable[..., Any]] = intrinsic
 class Lanes(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
+        self.width = BYTE_WIDTH if isinstance(dtype, types.Integer) else WIDTH
         super().__init__(name=f"Lanes({dtype})")
 
 
@@ -30,21 +38,28 @@ class Lanes(types.Type):  # type: ignore[misc]
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.width))
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
+    """A table whose rows of lanes don't straddle cache lines."""
+    memory = np.zeros(math.prod(shape) + _CACHE_LINE, dtype)
+    skip = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    return memory[skip : skip + math.prod(shape)].reshape(shape)
 
 
 def _row_pointer(context: Any, builder: Any, table_type: Any, table: Any, row: Any) -> Any:
     data = context.make_array(table_type)(context, builder, table).data
-    first = builder.gep(data, [builder.mul(row, row.type(WIDTH))])
+    first = builder.gep(data, [builder.mul(row, row.type(Lanes(table_type.dtype).width))])
     return builder.bitcast(first, context.get_value_type(Lanes(table_type.dtype)).as_pointer())
 
 
 @_intrinsic
 def load(_: Any, table: Any, row: Any) -> _Typed:
-    """Row `row` of a contiguous table with WIDTH columns."""
+    """Row `row` of a contiguous table with a column per lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_row_pointer(context, builder, table, *args), align=4)
+        return builder.load(_row_pointer(context, builder, table, *args), align=1)
 
     return Lanes(table.dtype)(table, types.intp), emit
 
@@ -52,7 +67,7 @@ def load(_: Any, table: Any, row: Any) -> _Typed:
 @_intrinsic
 def store(_: Any, table: Any, row: Any, lanes: Any) -> _Typed:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _row_pointer(context, builder, table, *args[:2]), align=4)
+        builder.store(args[2], _row_pointer(context, builder, table, *args[:2]), align=1)
 
     return types.none(table, types.intp, lanes), emit
 
@@ -64,7 +79,9 @@ def splat(_: Any, table: Any, value: Any) -> _Typed:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = context.get_value_type(signature.return_type)(ir.Undefined)
         first = builder.insert_element(vector, args[1], cgutils.int32_t(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, WIDTH)(None))
+        return builder.shuffle_vector(
+            first, first, ir.VectorType(cgutils.int32_t, first.type.count)(None)
+        )
 
     return Lanes(table.dtype)(table, table.dtype), emit
 
@@ -82,6 +99,24 @@ def present(_: Any, lanes: Any) -> _Typed:
 
 
 @_intrinsic
+def widen(_: Any, lanes: Any) -> _Typed:
+    """From 8 bits a lane to 16."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(args[0], context.get_value_type(signature.return_type))
+
+    return Lanes(types.uint16)(lanes), emit
+
+
+@_intrinsic
+def count_ones(_: Any, word: Any) -> _Typed:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.uint64(types.uint64), emit
+
+
+@_intrinsic
 def leading_zeros(_: Any, word: Any) -> _Typed:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.ctlz(args[0], cgutils.false_bit)
@@ -93,7 +128,8 @@ def _define(python_operator: Callable[[Any, Any], Any], instruction: str) -> Non
     @_intrinsic
     def apply(_: Any, left: Any, right: Any) -> _Typed:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return getattr(builder, instruction)(*args)
+            whole = isinstance(left.dtype, types.Integer)
+            return getattr(builder, instruction if whole else f"f{instruction}")(*args)
 
         return left(left, right), emit
 
@@ -105,7 +141,7 @@ def _define(python_operator: Callable[[Any, Any], Any], instruction: str) -> Non
     overload(python_operator)(choose)
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
+_define(operator.add, "add")
+_define(operator.sub, "sub")
+_define(operator.mul, "mul")
+_define(operator.truediv, "div")

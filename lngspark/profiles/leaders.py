@@ -7,6 +7,8 @@ import numpy as np
 from lngspark.jit import Array, inlined, kernel
 
 NOBODY = np.iinfo(np.int32).max
+_STRETCH = 64
+"""Most stretches of authors have no contender, which a vectorised loop finds out quickly."""
 
 
 class Leaders(NamedTuple):
@@ -43,7 +45,11 @@ def admit(best_costs: Array, best_authors: Array, text: int, cost: float, author
 def _offer_all(best_costs: Array, best_authors: Array, costs: Array, authors: Array) -> None:
     for text in range(len(costs)):
         worst = best_costs[text, -1]
-        for i in range(len(authors)):
-            if costs[text, i] <= worst:
-                admit(best_costs, best_authors, text, costs[text, i], authors[i])
-                worst = best_costs[text, -1]
+        for start in range(0, len(authors), _STRETCH):
+            stretch, hopeful = costs[text, start : start + _STRETCH], False
+            for i in range(len(stretch)):
+                hopeful |= stretch[i] <= worst
+            for i in range(len(stretch) if hopeful else 0):
+                if stretch[i] <= worst:
+                    admit(best_costs, best_authors, text, stretch[i], authors[start + i])
+                    worst = best_costs[text, -1]

@@ -12,11 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lngspark.jit import Array, kernel
-from lngspark.profiles.lanes import WIDTH, load, present, splat, store
+from lngspark.profiles.lanes import WIDTH, aligned_zeros, load, present, splat, store
 
 # Summing in short runs keeps single precision's rounding error near 1e-6.
 _RUN = 32
-_CACHE_LINE = 64
 
 
 class Numbered(NamedTuple):
@@ -59,9 +58,7 @@ def cosine_distances(
 
 def _tiles(known: Numbered, vocabulary_size: int) -> Iterator[tuple[int, Array, Array]]:
     most = min(vocabulary_size, WIDTH * int(np.diff(known.offsets).max())) + 1
-    memory = np.zeros(most * WIDTH + _CACHE_LINE, known.values.dtype)
-    skip = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
-    table = memory[skip : skip + most * WIDTH].reshape(most, WIDTH)
+    table = aligned_zeros((most, WIDTH), known.values.dtype)
     row_of = np.zeros(vocabulary_size, np.uint32)
     for tile in range(tiles_for(len(known.offsets) - 1)):
         rows = _lay_out(*known.rows(tile * WIDTH, (tile + 1) * WIDTH), table, row_of)

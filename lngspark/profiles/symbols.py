@@ -28,11 +28,16 @@ class Sequences(NamedTuple):
         return Sequences(*_grams(self.symbols.astype(np.uint64, copy=False), *self[1:], n, salt))
 
     def counted(self) -> Counts:
-        ordered = self.symbols.astype(np.uint64)
-        for start, stop in pairwise(self.bounds.tolist()):
-            ordered[start:stop].sort()
-        offsets, keys, counts = _run_lengths(ordered, self.bounds)
-        return Counts(offsets, keys.reshape(-1, 1), counts)
+        return count_rows(self.symbols.astype(np.uint64), self.bounds, np.int64)
+
+
+def count_rows(keys: Array, bounds: Array, dtype: type) -> Counts:
+    """Sorts each row of `keys` in place."""
+    for start, stop in pairwise(bounds.tolist()):
+        keys[start:stop].sort()
+    counts: Array = np.empty(len(keys), dtype)
+    offsets = _run_lengths(keys, bounds, counts)
+    return Counts(offsets, keys[: offsets[-1]].reshape(-1, 1), counts[: offsets[-1]])
 
 
 def commonest(counts: Counts, size: int) -> Array:
@@ -72,17 +77,19 @@ def _grams(
 
 
 @kernel
-def _run_lengths(ordered: Array, bounds: Array) -> tuple[Array, Array, Array]:
+def _run_lengths(keys: Array, bounds: Array, counts: Array) -> Array:
+    """Leaves each row's distinct keys at the front of `keys`, and returns their offsets."""
     offsets = np.zeros(len(bounds), np.int64)
-    keys, counts = np.empty(len(ordered), np.uint64), np.zeros(len(ordered), np.int64)
     end = 0
     for row in range(len(bounds) - 1):
-        for i in range(bounds[row], bounds[row + 1]):
-            end += (i == bounds[row]) | (ordered[i] != ordered[i - 1])
-            keys[end - 1] = ordered[i]
-            counts[end - 1] += 1
+        run, last = 0, keys.dtype.type(0)
+        for key in keys[bounds[row] : bounds[row + 1]]:
+            new = (run == 0) | (key != last)
+            end += new
+            run, last = 1 if new else run + 1, key
+            keys[np.uint64(end - 1)], counts[np.uint64(end - 1)] = key, run
         offsets[row + 1] = end
-    return offsets, keys[:end].copy(), counts[:end].copy()
+    return offsets
 
 
 @kernel

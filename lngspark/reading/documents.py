@@ -1,5 +1,6 @@
 """An input as partitioned tables of documents, each id used once."""
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -29,6 +30,8 @@ def read_documents(tree: Tree, role: Role, settings: Settings, engine: Engine) -
     if tree.run:
         sources = corpus_parts(tree, "documents") + corpus_parts(tree, "skipped")
         read = partial(_stored_tables, language=settings.language)
+    elif any(re.fullmatch(r"passages/part-[\d-]+\.parquet", file.name) for file in tree.files):
+        raise InputError(f"{tree.root} is a damaged index: its run.json is missing or unreadable.")
     else:
         sources = tree.pieces
         read = partial(_new_tables, settings=settings, alone=tree.is_file)
@@ -86,11 +89,13 @@ def corpus_parts(tree: Tree, folder: str) -> list[Source]:
     return parts
 
 
-def read_part(source: Source) -> pa.Table:
+def read_part(source: Source, columns: list[str] | None = None) -> pa.Table:
     """One Parquet file that lngspark wrote."""
     try:
         with source.open() as stream:
-            return pq.ParquetFile(stream, page_checksum_verification=True).read(use_threads=False)
+            return pq.ParquetFile(stream, page_checksum_verification=True).read(
+                columns, use_threads=False
+            )
     except (pa.ArrowException, OSError, Unreadable):
         raise InputError(f"{source.location} is damaged. Make it again from its texts.") from None
 

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lngspark.spark.functions import screen, verify
+    from lngspark.spark.functions import link, screen, verify
 
-__all__ = ["screen", "verify"]
+__all__ = ["link", "screen", "verify"]
 
 
 def __getattr__(name: str) -> Any:

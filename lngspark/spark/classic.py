@@ -81,6 +81,12 @@ class RddShards(Shards[T]):
         pairs: RDD[Any] = self.rdd
         return RddShards(self._engine, pairs.partitionBy(partitions, int).values(), partitions)
 
+    def union(self, other: Shards[T]) -> Shards[T]:
+        assert isinstance(other, RddShards)
+        # Mapping drops the partitioner, with which Spark would merge partitions of equal number.
+        both = self.rdd.map(lambda item: item).union(other.rdd.map(lambda item: item))
+        return RddShards(self._engine, both, self.partitions + other.partitions)
+
     def keep(self) -> Shards[T]:
         # On disk, the operating system's cache holds it, and the JVM's heap stays small.
         return RddShards(self._engine, self.rdd.persist(StorageLevel.DISK_ONLY), self.partitions)

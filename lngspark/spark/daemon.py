@@ -5,6 +5,8 @@ import sys
 from importlib import import_module
 from importlib.util import find_spec
 
+from lngspark.startup import skip_pandas
+
 _PRELOADED = ("pyspark.worker", "lngspark.commands.inputs", "lngspark.pipelines.screening")
 
 if __name__ == "__main__":
@@ -15,6 +17,7 @@ if __name__ == "__main__":
     ]
     if find_spec("pyspark") is None:
         sys.path[:] = zipped
+    skip_pandas()
     for module in _PRELOADED:
         import_module(module)
     # A worker collects garbage after each task. Frozen, all these modules are not walked again.

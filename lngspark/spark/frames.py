@@ -7,12 +7,14 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from lngspark.engine import Engine, Shards
 from lngspark.errors import InputError, Unreadable
 from lngspark.pipelines.ledger import rows_of
 from lngspark.reading.rows import Columns
+from lngspark.spark import connect
 from lngspark.spark.classic import ClassicEngine, RddShards
 
 Rows = list[tuple[Any, ...]]
@@ -20,6 +22,8 @@ _BATCH_ROWS = 2000
 
 
 def engine_of(frame: DataFrame) -> Engine:
+    if not isinstance(frame, ClassicFrame):
+        return connect.ConnectEngine(frame.sparkSession)
     return ClassicEngine(frame.sparkSession.sparkContext)
 
 
@@ -35,14 +39,22 @@ def find_columns(frame: DataFrame, columns: Columns, name: str) -> dict[str, Col
 
 
 def row_batches(frame: DataFrame, engine: Engine) -> Shards[Rows]:
+    if isinstance(engine, connect.ConnectEngine):
+        return engine.wrap(frame.mapInArrow(_pickled, connect.ROWS))
     assert isinstance(engine, ClassicEngine)
     return engine.wrap(frame.rdd.mapPartitions(_batched))
 
 
 def to_frame(tables: Shards[pa.Table], schema: pa.Schema, like: DataFrame) -> DataFrame:
-    assert isinstance(tables, RddShards)
+    if not isinstance(tables, RddShards):
+        return connect.unpacked(tables, from_arrow_schema(schema))
     rows = tables.rdd.flatMap(lambda table: rows_of(table, *schema.names))
     return like.sparkSession.createDataFrame(rows, from_arrow_schema(schema), verifySchema=False)
+
+
+def _pickled(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        yield connect.as_row(0, list(rows_of(batch, *batch.schema.names)))
 
 
 def _batched(rows: Iterable[Any]) -> Iterator[Rows]:

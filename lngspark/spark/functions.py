@@ -14,7 +14,7 @@ from lngspark.engine import Engine, Shards
 from lngspark.errors import InputError
 from lngspark.methods import screener_type
 from lngspark.methods.screener import Screener
-from lngspark.pipelines import screening, verification
+from lngspark.pipelines import linking, screening, verification
 from lngspark.pipelines.authors import Authors
 from lngspark.pipelines.ledger import Ledger
 from lngspark.pipelines.passages import cut_passages
@@ -52,9 +52,18 @@ def screen(
     if background is not None:
         others = _authors(background, "background", screener, settings, engine)
     texts = _documents(questioned, "questioned", "texts", screener, settings, engine)
-    batches, _ = screening.screen(texts, listed, screener, settings, given, others)
+    batches = screening.screen(texts, listed, screener, settings, given, others).batches
     results = to_frame(batches.map(lambda tables: tables["results"]), screening.RESULTS, questioned)
     return results.unionByName(to_frame(texts.map(_unranked), screening.RESULTS, questioned))
+
+
+def link(authors: DataFrame, **options: Any) -> DataFrame:
+    """Pairs of accounts, from rows of `author` and `text`. Keywords are settings."""
+    settings, engine = make_settings(**options), engine_of(authors)
+    screener = screener_type(settings.method).of(settings, None)
+    accounts = _authors(authors, "authors", screener, settings, engine, keep_shared=False)
+    results = linking.link(accounts, screener, settings)["results"]
+    return to_frame(engine.spread([results]), linking.RESULTS, authors)
 
 
 def verify(
@@ -93,14 +102,19 @@ def _documents(
 
 
 def _authors(
-    frame: DataFrame, name: str, screener: Screener, settings: Settings, engine: Engine
+    frame: DataFrame,
+    name: str,
+    screener: Screener,
+    settings: Settings,
+    engine: Engine,
+    keep_shared: bool = True,
 ) -> Authors:
     role: Role = "authors" if name == "authors" else "either"
     documents = _documents(frame, name, role, screener, settings, engine).map(anonymous)
-    documents, shared = drop_repeats(documents, engine)
+    documents, shared = drop_repeats(documents, engine, keep_shared)
     ledger = documents.map(Ledger.of_documents).reduce(Ledger.total, "Reading")
     ledger.require_something(f"`{name}`", "texts with authors")
-    ledger.skip((text.filings[0][1], "used, but filed under several authors") for text in shared)
+    ledger.skip((text.filings[0][1], "filed under several authors") for text in shared)
     ledger.warn(f"`{name}`")
     return Authors(
         documents.map(partial(cut_passages, chars=screener.passage_chars)).keep(), engine

@@ -11,13 +11,16 @@ import uuid
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
+from weakref import WeakValueDictionary
 
+import pyarrow as pa
 from pyspark import Broadcast, cloudpickle
 from pyspark.serializers import FramedSerializer
 
 T = TypeVar("T")
 _WORTH_A_FILE = 2**20
 _ALIGNMENT = 64
+_MAPPED: WeakValueDictionary[tuple[Path, int], mmap.mmap] = WeakValueDictionary()
 
 
 class MappedSerializer(FramedSerializer):
@@ -30,21 +33,38 @@ class MappedSerializer(FramedSerializer):
         buffers = [buffer.raw() for buffer in found]
         if sum(buffer.nbytes for buffer in buffers) < _WORTH_A_FILE:
             return pickle.dumps((body, None, list(map(bytearray, buffers))))
-        path, spans = Path(self.folder, uuid.uuid4().hex), []
-        with path.open("wb") as file:
+        places: list[tuple[Path, int, int]] = []
+        with (path := Path(self.folder, uuid.uuid4().hex)).open("wb") as file:
             for buffer in buffers:
-                file.write(bytes(-file.tell() % _ALIGNMENT))
-                spans.append(slice(file.tell(), file.tell() + buffer.nbytes))
-                file.write(buffer)
-        return pickle.dumps((body, path, spans))
+                if not (place := _already_on_disk(buffer)):
+                    file.write(bytes(_ALIGNMENT - file.tell() % _ALIGNMENT))
+                    place = path, file.tell(), file.write(buffer)
+                places.append(place)
+        return pickle.dumps((body, places, None))
 
     def loads(self, obj: bytes) -> Any:
-        body, path, parts = pickle.loads(obj)
-        if path is not None:
-            with path.open("rb") as file:
-                pages = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
-            parts = [pages[span] for span in parts]
-        return pickle.loads(body, buffers=parts)
+        body, places, buffers = pickle.loads(obj)
+        if places is not None:
+            pages = {path: _map(path) for path in {place[0] for place in places}}
+            buffers = [pages[path][start : start + size] for path, start, size in places]
+        return pickle.loads(body, buffers=buffers)
+
+
+def _map(path: Path) -> memoryview:
+    """Writable, as the kernels were compiled for, though no task changes what it is given."""
+    with path.open("rb") as file:
+        pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    _MAPPED[path, pa.py_buffer(pages).address] = pages
+    return memoryview(pages)
+
+
+def _already_on_disk(buffer: memoryview) -> tuple[Path, int, int] | None:
+    if buffer.nbytes >= _WORTH_A_FILE:
+        address = pa.py_buffer(buffer).address
+        for (path, start), pages in list(_MAPPED.items()):
+            if start <= address < start + len(pages):
+                return path, address - start, buffer.nbytes
+    return None
 
 
 class MappedBroadcast(Generic[T]):

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 
@@ -17,6 +18,7 @@ from lngspark.reading.sources import Tree
 from lngspark.spark.classic import ClassicEngine
 from lngspark.spark.mapped import MappedSerializer
 from lngspark.spark.remote import list_remote_tree
+from lngspark.startup import load_kernels
 
 _LOOPBACK = "127.0.0.1"
 _ON_THIS_MACHINE = re.compile(r"local|spark://(localhost|127\.[\d.]+):")
@@ -45,6 +47,7 @@ _WHEN_WE_START_THE_JVM = {
 
 class Session:
     def __init__(self, master: str | None, submitted: bool, verbose: bool, progress: Progress):
+        threading.Thread(target=load_kernels).start()
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         if submitted:
             SparkContext._ensure_initialized()  # Until then, SparkConf can't see the JVM's values.

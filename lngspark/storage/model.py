@@ -29,7 +29,10 @@ def save_model(model: Verifier, folder: Path) -> dict[str, Any]:
 def load_model(path: str | PathLike[str]) -> Verifier:
     """Open what `train` wrote."""
     folder = Path(path)
-    run = stored_run(folder, "train", "a model", MODEL_FORMAT)
+    if not folder.exists():
+        raise InputError(f"{folder} does not exist. Give a model: what `lngspark train` wrote.")
+    run = read_run(folder)
+    check_format(run, folder, "train", "a model", MODEL_FORMAT)
     kind = verifier_type(str(run.get("method")))
     try:
         data = (folder / _FILE).read_bytes()
@@ -40,20 +43,16 @@ def load_model(path: str | PathLike[str]) -> Verifier:
         raise InputError(f"The model {folder} is damaged. Copy or train it again.") from None
 
 
-def stored_run(folder: Path, command: str, what: str, newest_format: int) -> dict[str, Any]:
-    if not folder.exists():
-        raise InputError(f"{folder} does not exist. Give {what}: what `lngspark {command}` wrote.")
-    run = read_run(folder)
+def check_format(run: dict[str, Any], folder: object, command: str, what: str, newest: int) -> None:
     if run.get("command") != command or not isinstance(run.get("format"), int):
         raise InputError(
             f"{folder} is not {what}, or is damaged: it has no run.json from `lngspark {command}`."
         )
-    if run["format"] > newest_format:
+    if run["format"] > newest:
         raise InputError(
             f"{folder} is from a newer lngspark ({run.get('version')}, format {run['format']}). "
             "Upgrade to open it."
         )
-    return run
 
 
 def _from_array(array: Any) -> Any:

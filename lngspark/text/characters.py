@@ -69,7 +69,10 @@ def _kind(char: str) -> int:
 def _missing_blocks(codes: Array, filled: Array) -> Array:
     missing = np.zeros(len(filled), np.bool_)
     missing[0] = not filled[0]
+    largest = 0
     for code in codes:
+        largest = max(largest, code)
+    for code in codes[: len(codes) * (largest >= _BLOCK)]:
         if code >= _BLOCK and not filled[code // _BLOCK]:
             missing[code // _BLOCK] = True
     return missing

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pycld2
 
 UNKNOWN = "und"
-_SAMPLE_CHARS = 800
+_SAMPLE_CHARS = 500
 # CLD2 still uses a few withdrawn ISO 639 codes.
 _CURRENT_CODES = {"iw": "he", "jw": "jv", "un": UNKNOWN, "xx": UNKNOWN}
 

@@ -25,10 +25,12 @@ class Habit(Struct, frozen=True):
     same: float
     different: float
     least_words: int
+    floor: float
+    """No `same` below this, whatever validation says: a few writers can make it look too easy."""
 
 
-PLAIN = Habit(slope=2.5, threshold=-1.05, same=-0.3, different=-2.8, least_words=500)
-LEARNT = Habit(slope=1.7, threshold=1.5, same=4.5, different=-1.5, least_words=300)
+PLAIN = Habit(slope=2.5, threshold=-1.05, same=-0.3, different=-2.8, least_words=500, floor=-0.7)
+LEARNT = Habit(slope=1.7, threshold=1.5, same=4.5, different=-1.5, least_words=300, floor=2.7)
 
 
 class Judge(Struct, frozen=True):
@@ -64,6 +66,7 @@ class Judge(Struct, frozen=True):
                 abs(log_odds) < calibration.band(),
             )
             least, decisive = LEAST_WORDS_TO_DECIDE, calibration.decisive(evidence, log10_lr)
+            decisive &= log_odds < 0 or evidence > self.habit.floor
             doubt = f"the evidence is too weak to decide: {in_words(log10_lr)}"
             if log10_lr in calibration.bounds:
                 doubt += ", which is the most that so few training problems can show"
@@ -73,7 +76,8 @@ class Judge(Struct, frozen=True):
             doubt = "the evidence is too weak to decide: there are no labelled texts to weigh it by"
         if sides.fewest_words < least:
             decisive = False
-            doubt = f"too little text to decide: {sides.fewest_words} words on one side, of {least} needed"
+            found = f"{sides.fewest_words} words on one side"
+            doubt = f"too little text to decide: {found}, of at least {least}"
         return Verdict(
             float(score_of(log_odds)),
             "undecided" if not decisive else "same" if log_odds > 0 else "different",

@@ -64,6 +64,8 @@ class _Search(NamedTuple):
 
 
 class _LngScorer(Scorer):
+    pairwise = False
+
     def __init__(self, comparer: Comparer, weights: Array) -> None:
         self._comparer, self._weights = comparer, weights
         self.profile_bytes = 17 * len(comparer.ensemble.lengths) * sum(comparer.ensemble.sizes)
@@ -75,7 +77,7 @@ class _LngScorer(Scorer):
     def profile(self, authors: Iterable[Tally]) -> list[Known]:
         return self._comparer.as_known(self._comparer.profile(authors))
 
-    def begin(self, texts: int, top: int) -> _Search:
+    def begin(self, texts: int, top: int, authors: int) -> _Search:
         nearest = [Leaders.empty(texts, 2) for _ in self._weights]
         return _Search(nearest, np.zeros((texts, len(nearest))), Leaders.empty(texts, top))
 

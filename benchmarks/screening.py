@@ -1,0 +1,134 @@
+"""Screening and linking on real corpora."""
+
+import json
+from statistics import fmean
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from benchmarks import baselines
+from benchmarks.common import WORK, corpora, evaluate, header, lngspark, row
+from benchmarks.synthetic import novels
+from benchmarks.verification import word_passages
+
+
+def attribution():
+    header("corpus", "fusion", "attribution baseline", "same first author with a shortlist of 10")
+    for name, (known, asked) in (("C50", reporters()), ("novels", novelists())):
+        firsts = screen(known, asked)["author"]
+        cut, whole = (
+            screen(known, asked, *o)["author"] for o in (("--shortlist", 10), ("--exhaustive",))
+        )
+        guesses = baselines.attribution(
+            *([r[k] for r in known] for k in ("text", "author")), [r["text"] for r in asked]
+        )
+        truth = np.array([r["author"] for r in asked])
+        row(name, fmean(firsts == truth), fmean(guesses == truth), fmean(cut == whole))
+    collection = corpora() / "pan19"
+    out = lngspark("screen", collection, output="out")
+    firsts = (
+        pq.read_table(out / "results", filters=[("rank", "=", 1)])
+        .to_pandas()
+        .set_index("doc_id")["author"]
+    )
+    ours, theirs = [], []
+    for problem in sorted(collection.glob("problem*")):
+        truth = json.loads((problem / "ground-truth.json").read_text())["ground_truth"]
+        listed = {r["unknown-text"]: r["true-author"] for r in truth if r["true-author"] != "<UNK>"}
+        known = sorted(problem.glob("candidate*/*.txt"))
+        texts = [(problem / "unknown" / name).read_text() for name in listed]
+        guesses = baselines.attribution(
+            [p.read_text() for p in known], [p.parent.name for p in known], texts
+        )
+        theirs.append(fmean(guesses == list(listed.values())))
+        ours.append(
+            fmean(firsts[f"{problem.name}/unknown/{name}"] == a for name, a in listed.items())
+        )
+    row("PAN 2019, mean of problems", fmean(ours), fmean(theirs), "")
+    print(f"\nPAN 2019's macro-F1, with <UNK>: {evaluate(out, collection)['macro_f1']:.3f}")
+
+
+def claims():
+    """Every other author is taken off the list."""
+    header("corpus", "claims", "wrong", "listed authors' texts claimed")
+    for name, (known, asked) in (("C50", reporters()), ("novels", novelists())):
+        row(name, *claim_figures(known, asked))
+
+
+def claim_figures(known, asked):
+    listed = sorted({r["author"] for r in known})[::2]
+    found = screen([r for r in known if r["author"] in listed], asked)
+    truth, claimed = np.array([r["author"] for r in asked]), found["decision"] == "same"
+    right = claimed & (found["author"] == truth)
+    return (
+        int(claimed.sum()),
+        1 - right.sum() / max(1, claimed.sum()),
+        right.sum() / np.isin(truth, listed).sum(),
+    )
+
+
+def link():
+    header("accounts", "links", "wrong", "recall")
+    books = [
+        {"author": f"{author}/{title}", "text": " ".join(text.split()[1000:21000])}
+        for author, title, text in novels()
+    ]
+    articles = reporters()[1]
+    halves = [
+        r | {"author": f"{r['author']}/{number % 50 // 25}"} for number, r in enumerate(articles)
+    ]
+    for name, rows in (
+        ("each novel", books),
+        ("C50, two for each reporter", halves),
+        ("C50, one each", articles),
+    ):
+        pq.write_table(pa.Table.from_pylist(rows), WORK / "accounts.parquet")
+        out = lngspark("link", WORK / "accounts.parquet", output="out")
+        links = pq.read_table(out / "results", filters=[("decision", "=", "same")]).to_pylist()
+        right = sum(r["author_a"].split("/")[0] == r["author_b"].split("/")[0] for r in links)
+        owners = np.unique(
+            [account.split("/")[0] for account in {r["author"] for r in rows}], return_counts=True
+        )[1]
+        pairs = int(np.sum(owners * (owners - 1) // 2))
+        row(name, len(links), len(links) - right, right / pairs if pairs else "no true links")
+
+
+def reporters():
+    return [
+        [
+            {"author": p.parent.name, "text": p.read_text()}
+            for p in sorted(corpora().glob(f"c50/{part}/*/*"))
+        ]
+        for part in ("C50train", "C50test")
+    ]
+
+
+def novelists():
+    """1,000-word passages: up to 50 of each of two books are known, and 30 of the third asked."""
+    known, asked = [], []
+    for number, (author, title, text) in enumerate(novels()):
+        side, most = (asked, 30) if number % 3 == 2 else (known, 50)
+        passages = word_passages(text)
+        side += [
+            {"author": author, "source": title, "text": p}
+            for p in passages[:: -(-len(passages) // most)]
+        ]
+    return known, asked
+
+
+def screen(known, asked, *options):
+    """The first rank's columns, in the order of `asked`."""
+    pq.write_table(pa.Table.from_pylist(known), WORK / "known.parquet")
+    texts = {"doc_id": [f"{n:06d}" for n in range(len(asked))], "text": [r["text"] for r in asked]}
+    pq.write_table(pa.table(texts), WORK / "asked.parquet")
+    out = lngspark(
+        "screen",
+        WORK / "asked.parquet",
+        "--authors",
+        WORK / "known.parquet",
+        *options,
+        output="out",
+    )
+    firsts = pq.read_table(out / "results", filters=[("rank", "=", 1)]).sort_by("doc_id")
+    return {name: firsts[name].to_numpy() for name in firsts.column_names}

@@ -1,0 +1,27 @@
+"""`link`: find accounts that one person writes, and group them."""
+
+import pyarrow as pa
+
+from lngspark.commands import inputs, outputs
+from lngspark.commands.run import Call, Run, running
+from lngspark.pipelines import linking
+
+
+def link(location: str, call: Call) -> tuple[Run, pa.Table]:
+    with running("link", call, [location]) as run:
+        screener = inputs.screener(run, location, None)
+        authors = inputs.listed_authors(run, location, screener, keep_shared=False)
+        with run.stage("scoring"):
+            tables = linking.link(authors, screener, run.settings)
+        order = [("q_value", "ascending"), ("score", "descending")]
+        tables["results"] = tables["results"].sort_by(order)
+        schemas = {"results": linking.RESULTS, "votes": linking.VOTES}
+        outputs.write_results(run, run.engine.spread([tables]), schemas)
+        groups = len(tables["results"]["cluster"].drop_null().unique())
+        run.record |= {
+            "method": screener.method,
+            "counts": {"authors": len(authors.names), "clusters": groups},
+        }
+        run.notes += [linking.UNCALIBRATED] if tables["results"]["q_value"].null_count else []
+        results = outputs.summarise(run, ["q_value", "author_a", "author_b"])
+    return run, results

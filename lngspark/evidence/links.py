@@ -1,0 +1,94 @@
+"""From each account's nearest neighbours to links with a false discovery rate, and to groups.
+
+Nobody says which pairs are strangers, but past an account's first few neighbours nearly all are.
+A normal tail fitted to those says how near the nearest strangers should be, however many there are.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import log_ndtr, ndtri
+
+from lngspark.evidence.claims import q_values
+from lngspark.jit import Array
+
+LEAST_ACCOUNTS = 8
+_MOST_FROM_A_THIRD = 4.0
+
+
+class Links(NamedTuple):
+    """Pairs of account numbers, the lower first."""
+
+    first: Array
+    second: Array
+    scores: Array
+    log10_lr: Array | None
+    q_values: Array | None
+
+
+def neighbours_needed(accounts: int) -> int:
+    return min(accounts - 1, 3 * _first_stranger(accounts))
+
+
+def assess_links(neighbours: Array, closeness: Array, top: int) -> Links:
+    """Both are `[account, rank]`, nearest first, without the account itself."""
+    accounts = len(neighbours)
+    own = np.repeat(np.arange(accounts), neighbours.shape[1]).reshape(neighbours.shape)
+    keys = np.minimum(own, neighbours) * accounts + np.maximum(own, neighbours)
+    pairs, place = np.unique(keys[:, :top], return_inverse=True)
+    scores = np.bincount(place.ravel(), closeness[:, :top].ravel()) / np.bincount(place.ravel())
+    first, second = np.divmod(pairs, accounts)
+    if accounts < LEAST_ACCOUNTS:
+        return Links(first, second, scores, None, None)
+    centres, scale = _strangers(closeness)
+    # Minus the log of how many strangers an account is expected to have this near.
+    surprise = -log_ndtr(((centres[first] + centres[second]) / 2 - scores) / scale) - np.log(
+        accounts - 1
+    )
+    surprise += _through_a_third(first, second, surprise, accounts)
+    p_values = np.exp(-surprise.clip(max=600)).clip(max=accounts - 1) / (accounts - 1)
+    order, all_pairs = np.argsort(p_values), accounts * (accounts - 1) // 2
+    counts = np.append(np.ones(len(pairs)), all_pairs - len(pairs))
+    q = np.empty(len(pairs))
+    q[order] = q_values(np.append(p_values[order], 1), counts)[:-1]
+    # The ratio of a Beta(1/2, 1) density to the uniform one that strangers' p-values have.
+    log10_lr = np.minimum(-np.log10(2 * np.sqrt(p_values)), np.log10(all_pairs))
+    return Links(first, second, scores, log10_lr, q)
+
+
+def clusters(first: Array, second: Array, accounts: int) -> Array:
+    """For each of these links, its group's number, from 1 in the order of their first accounts."""
+    graph = coo_array((np.ones(len(first)), (first, second)), (accounts, accounts))
+    return (
+        np.unique(connected_components(graph, directed=False)[1][first], return_inverse=True)[1] + 1
+    )
+
+
+def _first_stranger(accounts: int) -> int:
+    return min(accounts // 3, int(np.clip(accounts // 16, 6, 25)))
+
+
+def _strangers(closeness: Array) -> tuple[Array, float]:
+    """Each account's centre, and one scale, from a line through its normal quantile plot."""
+    accounts = len(closeness)
+    ranks = np.arange(_first_stranger(accounts), neighbours_needed(accounts) + 1)
+    quantiles, seen = -ndtri((ranks - 0.375) / (accounts - 0.75)), closeness[:, ranks - 1]
+    centred = quantiles - quantiles.mean()
+    scale = max(float(np.median(seen @ centred) / (centred @ centred)), 1e-9)
+    return seen.mean(axis=1) - scale * quantiles.mean(), scale
+
+
+def _through_a_third(first: Array, second: Array, surprise: Array, accounts: int) -> Array:
+    """Two accounts surprisingly near a third support each other, by the weaker tie."""
+    ties: list[dict[int, float]] = [{} for _ in range(accounts)]
+    for pair in np.flatnonzero(surprise > 0):
+        a, b = int(first[pair]), int(second[pair])
+        ties[a][b] = ties[b][a] = min(float(surprise[pair]), _MOST_FROM_A_THIRD)
+    return np.array(
+        [
+            max((min(ties[a][c], ties[b][c]) for c in ties[a].keys() & ties[b].keys()), default=0.0)
+            for a, b in zip(first.tolist(), second.tolist(), strict=True)
+        ]
+    )

@@ -1,0 +1,86 @@
+"""The stored index: each known passage's counts in Parquet, and `run.json` to say what they are.
+
+Nothing learnt is stored. All learning is from the counts, when they are used, so an index that grew
+in steps gives the results of one built at once.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+from lngspark.engine import Engine, Shards
+from lngspark.errors import InputError
+from lngspark.methods import screener_type
+from lngspark.methods.screener import Screener
+from lngspark.reading.documents import read_part
+from lngspark.reading.sources import Source, Tree, pack
+from lngspark.settings import Settings
+from lngspark.storage.model import check_format
+
+INDEX_FORMAT = 1
+FOLDER = "passages"
+
+
+@dataclass(frozen=True)
+class Index:
+    tree: Tree
+    screener: Screener
+    parts: list[Source]
+    generation: int
+
+    @classmethod
+    def open(cls, tree: Tree, settings: Settings) -> "Index":
+        run = tree.run
+        check_format(run, tree.root, "index", "an index", INDEX_FORMAT)
+        kind = screener_type(str(run.get("method")))
+        try:
+            screener, sizes = msgspec.convert(run["counting"], kind), dict(run["parts"])
+            generation = int(run["generation"])
+        except (LookupError, TypeError, ValueError):
+            raise InputError(f"The index {tree.root} is damaged: run.json is incomplete.") from None
+        parts = [file for file in tree.files if file.name in sizes]
+        if {part.name: part.size for part in parts} != sizes:
+            raise InputError(f"The index {tree.root} is damaged: files are missing or cut short.")
+        if settings.method not in (None, screener.method):
+            raise InputError(f"The index's method is {screener.method}, not {settings.method}.")
+        if kind.of(settings, None) not in (screener, kind.of(Settings(), None)):
+            raise InputError(f"The index was counted with other settings: {run['counting']}.")
+        return cls(tree, screener, parts, generation)
+
+    def passages(self, engine: Engine, columns: list[str] | None = None) -> Shards[pa.Table]:
+        def read(sources: list[Source]) -> Iterator[pa.Table]:
+            return (read_part(source, columns) for source in sources)
+
+        return self.tree.spread(pack([[part] for part in self.parts], engine), engine).flat_map(
+            read
+        )
+
+
+def is_index(tree: Tree) -> bool:
+    return tree.run.get("command") == "index"
+
+
+def carry_over(part: Source, folder: Path) -> None:
+    """Parts never change, so the new index can share them with the old."""
+    try:
+        os.link(part.location, folder / part.name)
+    except OSError:
+        shutil.copyfile(part.location, folder / part.name)
+
+
+def describe(folder: Path, screener: Screener, generation: int) -> dict[str, Any]:
+    """What `run.json` must say for the index to open."""
+    parts = sorted((folder / FOLDER).iterdir())
+    return {
+        "format": INDEX_FORMAT,
+        "method": screener.method,
+        "counting": msgspec.to_builtins(screener),
+        "generation": generation,
+        "parts": {f"{FOLDER}/{path.name}": path.stat().st_size for path in parts},
+    }

@@ -1,0 +1,148 @@
+import random
+import textwrap
+
+import pytest
+
+import lngspark
+from lngspark.cli import main
+from lngspark.evidence.verbal import in_words
+from tests import samples
+from tests.samples import prose
+
+GREEK = (
+    "Η γιαγιά μου πήγαινε κάθε πρωί στην αγορά και γύριζε με ψωμί, ελιές και ιστορίες για όλους. "
+)
+KNOWN = [prose("a", seed) for seed in range(3)]
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fusion")
+    authors = samples.write_authors(folder / "a", authors=30, texts=3, first=50)
+    with pytest.raises(SystemExit, match="0"):
+        main(["train", str(authors), "-o", str(folder / "model")])
+    return lngspark.load_model(folder / "model")
+
+
+@pytest.fixture(params=["plain", "trained"])
+def either(request, model):
+    return model if request.param == "trained" else None
+
+
+def test_a_trained_model_decides_within_its_bounds(model):
+    same, other = (lngspark.verify(KNOWN, prose(w, "new"), model=model) for w in "ab")
+    assert (same.decision, other.decision) == ("same", "different")
+    assert 1 <= same.log10_lr < 2.3
+    assert -2.3 < other.log10_lr <= -1
+    assert same.support.endswith("support for the same author")
+
+
+def test_at_most_one_stranger_in_twenty_is_called_same(either):
+    results = [
+        lngspark.verify([prose(i, 0, 600)], prose(-i, 1, 600), model=either) for i in range(1, 101)
+    ]
+    assert sum(result.decision == "same" for result in results) <= 5
+
+
+def test_with_nothing_to_learn_from_there_is_no_likelihood_ratio():
+    same, other = (lngspark.verify(KNOWN, prose(w, "new")) for w in "ab")
+    assert same.score > 0.5 > other.score
+    assert same.log10_lr is None
+
+
+def test_a_background_calibrates_only_with_authors():
+    texts = samples.author_texts(12, first=50)
+    plain = [text for own in texts.values() for text in own]
+    assert lngspark.verify(KNOWN, prose("a", 9), background=texts).log10_lr > 0
+    assert lngspark.verify(KNOWN, prose("a", 9), background=plain).log10_lr is None
+
+
+def test_a_few_problems_support_no_decision(cli, problems):
+    trained = cli("train", problems)
+    assert all(word in trained.out for word in ("AUC", "c@1", "Cllr"))
+    result = lngspark.verify(KNOWN, prose("a", 9), model=trained.folder)
+    assert 0 < result.log10_lr < 1
+    assert result.decision == "undecided"
+
+
+def test_little_text_is_scored_but_not_decided(model):
+    result = lngspark.verify(KNOWN, prose("a", 9, words=50), model=model)
+    assert (result.decision, result.score != 0.5) == ("undecided", True)
+    assert "too little text" in result.reason
+
+
+def test_other_languages_are_undecided(model):
+    assert "languages differ" in lngspark.verify(KNOWN, GREEK * 9).reason
+    backwards = " ".join(reversed(GREEK.split())) + " "
+    result = lngspark.verify([GREEK * 9], backwards * 9, model=model)
+    assert (result.decision, result.score) == ("undecided", 0.5)
+    assert "not the model's" in result.reason
+
+
+def test_a_quotation_is_left_out_and_reported(either):
+    own, quoted = prose("b", 1), prose("a", "quoted", 200)
+    without = lngspark.verify(KNOWN, own, model=either)
+    result = lngspark.verify([*KNOWN, quoted], f"{own} {quoted}", model=either)
+    ((start, end, words),) = result.left_out
+    assert f"{own} {quoted}"[start:end] == quoted
+    assert (result.score, f"left out {words} words" in result.reason) == (without.score, True)
+
+
+def test_a_whole_copy_is_no_evidence(either):
+    result = lngspark.verify(KNOWN, KNOWN[0], model=either)
+    assert (result.decision, result.score) == ("undecided", 0.5)
+
+
+def test_software_does_not_move_the_score(either):
+    typed = prose("a", 9).replace("the ", 'the "so-called" ').replace(" is ", " isn't ")
+    pretty = typed.replace(' "', " “").replace('"', "”").replace("'", "’")
+    forms = typed, pretty, textwrap.fill(typed, 40), textwrap.fill(pretty, 72).replace("\n", "\r\n")
+    assert len({lngspark.verify(KNOWN, form, model=either).score for form in forms}) == 1
+
+
+def test_a_problems_own_texts_are_kept_out_of_its_background():
+    others = samples.author_texts(12, first=50)
+    stranger = prose("b", 1)
+    # The background wrongly says that both sides are by one person. That must not be believed.
+    misled = lngspark.verify(KNOWN, stranger, background=others | {"x": [*KNOWN, stranger]})
+    assert misled.score < 0.5
+
+
+def chinese(author, seed, lines):
+    letters = "的一是不了人我在有他这中大来上国个到说们为子和你地出道也时年得就那要下以生会自着去之过家学对可她里后"
+    habits = random.Random(author)
+    weights, chance = (
+        [habits.lognormvariate(0, 1) for _ in letters],
+        random.Random(f"{author}{seed}"),
+    )
+    return ["".join(chance.choices(letters, weights, k=20)) + "。" for _ in range(lines)]
+
+
+def test_unspaced_text(routed, tmp_path):
+    rows = [{"author": a, "text": line} for a in "甲乙" for line in chinese(a, 0, 200)]
+    asked = [{"doc_id": a, "text": "".join(chinese(a, 1, 30))} for a in "甲乙"]
+    paths = (samples.write_jsonl(tmp_path / f"{i}.jsonl", r) for i, r in enumerate((asked, rows)))
+    run = routed("screen", next(paths), "--authors", next(paths))
+    assert {doc_id: row["author"] for doc_id, row in run.firsts.items()} == {"甲": "甲", "乙": "乙"}
+    same, other = (
+        lngspark.verify(chinese("甲", 0, 50), row["text"], language="zh") for row in asked
+    )
+    assert same.score > 0.5 > other.score
+
+
+@pytest.mark.parametrize(
+    ("ratio", "words"), [(0.1, "no"), (-0.5, "weak"), (1, "moderate "), (2.5, "moderately")]
+)
+def test_the_verbal_scale(ratio, words):
+    assert in_words(ratio).startswith(words)
+
+
+def test_pan_2014_dutch_essays(cli, corpora):
+    model = cli("train", corpora / "pan14/train/dutch-essays").folder
+    test = corpora / "pan14/test/dutch-essays"
+    figures = cli(
+        "evaluate", cli("verify", test, "--model", model).folder, "--truth", test, "--json"
+    ).json
+    assert figures["auc_x_c_at_1"] > 0.823  # The best entrant's.
+    assert figures["cllr"] < 0.6
+    assert figures["false_same_rate"] <= 0.05
