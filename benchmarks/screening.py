@@ -63,7 +63,7 @@ def claim_figures(known, asked):
     right = claimed & (found["author"] == truth)
     return (
         int(claimed.sum()),
-        1 - right.sum() / max(1, claimed.sum()),
+        int((claimed & ~right).sum()),
         right.sum() / np.isin(truth, listed).sum(),
     )
 

@@ -6,5 +6,5 @@ archive=${1:?usage: pack-environment.sh FILE.tar}
 packages=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
 source=$(python -I -c 'import lngspark, pathlib; print(pathlib.Path(lngspark.__file__).parent.parent)')
 # Spark brings its own PySpark. lngspark goes in separately, since it may be installed in place.
-tar -cf "$archive" -C "$packages" --exclude=./pyspark --exclude=./py4j --exclude=./lngspark .
+ls "$packages" | grep -Evx 'pyspark|py4j|lngspark' | tar -cf "$archive" -C "$packages" -T -
 tar -rf "$archive" -C "$source" lngspark

@@ -10,9 +10,9 @@ from lngspark.errors import InputError
 from lngspark.version import __version__
 
 if TYPE_CHECKING:
-    from lngspark.api import Verdict, distance, load_model, verify
+    from lngspark.api import Result, distance, load_model, verify
 
-__all__ = ["InputError", "Verdict", "__version__", "distance", "load_model", "verify"]
+__all__ = ["InputError", "Result", "__version__", "distance", "load_model", "verify"]
 
 
 def __getattr__(name: str) -> Any:

@@ -8,13 +8,14 @@ from typing import Any
 from lngspark.engine import LocalEngine, one_thread
 from lngspark.errors import InputError
 from lngspark.methods import verifier_type
-from lngspark.methods.verifier import Verdict, Verifier
+from lngspark.methods.verifier import Verifier
 from lngspark.problems import Problem, Text
+from lngspark.result import Result
 from lngspark.settings import Settings, make_settings
 from lngspark.storage.model import load_model
 from lngspark.text.normal import normalise
 
-__all__ = ["Verdict", "distance", "load_model", "verify"]
+__all__ = ["Result", "distance", "load_model", "verify"]
 
 Texts = str | Iterable[str]
 Background = Mapping[str, Texts] | Iterable[str] | str | PathLike[str]
@@ -51,7 +52,7 @@ def verify(
     background: Background | None = None,
     model: Model | None = None,
     **settings: Any,
-) -> Verdict:
+) -> Result:
     """Did the author of the `known` texts write `questioned`?
 
     `background` is other people's texts: a mapping from author to texts, a list of texts, or the
@@ -59,9 +60,11 @@ def verify(
     Other keywords are settings, such as `method="lng"`.
     """
     problem = Problem("case", _texts(known, "known"), _texts([questioned], "questioned")[0])
-    verifier = make_verifier(model, background, make_settings(**settings))
+    chosen = make_settings(**settings)
+    verifier = make_verifier(model, background, chosen)
     with one_thread():  # As in a batch, to the last bit.
-        return verifier.verify(problem)
+        verdict = verifier.verify(problem)
+    return Result(**vars(verdict), problem=problem, model=verifier, settings=chosen)
 
 
 def make_verifier(

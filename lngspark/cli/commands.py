@@ -209,6 +209,16 @@ def evaluate(subject: Path, truth: Path, as_json: bool, **flags: Any) -> None:
     click.echo(json.dumps(figures)) if as_json else display.figures(figures)
 
 
+@cli.command()
+@click.argument("folder", metavar="OUT", type=click.Path(path_type=Path))
+@click.option("--verbose", is_flag=True, help="Show tracebacks.")
+def report(folder: Path, verbose: bool) -> None:
+    """Write OUT/report.html. After `evaluate`, it has the plots too."""
+    from lngspark.commands.report import report
+
+    click.echo(report(folder))
+
+
 @contextmanager
 def _call(flags: dict[str, Any]) -> Iterator["Call"]:
     from lngspark.commands.run import Call

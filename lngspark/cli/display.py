@@ -4,6 +4,7 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import click
@@ -78,6 +79,8 @@ def closing(run: "Run") -> None:
         lines.append("decisions: " + ", ".join(decisions))
     if run.call.output:
         lines.append(f"Wrote {run.call.output}")
+        if (report := Path(run.call.output, "report.html")).exists():
+            lines.append(f"Report: {report}")
     click.echo(harmless("\n".join(lines)), err=True)
 
 

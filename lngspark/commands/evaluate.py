@@ -1,5 +1,7 @@
 """`evaluate`: score a run, or an answers file, against the truth."""
 
+import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +25,11 @@ from lngspark.reading.collection import (
 )
 from lngspark.reading.decoding import read_text
 from lngspark.reading.labels import read_true_authors
+from lngspark.report.evaluation import curves
+from lngspark.report.folder import write_report
 from lngspark.settings import Settings
 from lngspark.storage.parts import read_batches, read_rows
-from lngspark.storage.staging import read_run
+from lngspark.storage.staging import EVALUATION_FILE, read_run, write_whole
 
 Report = dict[str, Any]
 
@@ -39,12 +43,21 @@ def evaluate(subject: Path, truth: Path, settings: Settings) -> Report:
         return _attribution(predictions, truth)
     if subject.is_file():
         return _answers_file(subject, truth)
-    command = read_run(subject).get("command")
-    if command == "verify":
-        return _verification_run(subject, truth)
-    if command == "screen":
-        return _screening_run(subject, truth, settings)
-    raise InputError(f"{subject} is neither an answers file nor a finished `verify` or `screen`.")
+    run = read_run(subject)
+    if run.get("command") == "verify":
+        figures, found = _verification_run(subject, truth)
+    elif run.get("command") == "screen":
+        figures, found = _screening_run(subject, truth, settings)
+    else:
+        raise InputError(
+            f"{subject} is neither an answers file nor a finished `verify` or `screen`."
+        )
+    if os.access(subject, os.W_OK):
+        write_whole(
+            subject / EVALUATION_FILE, json.dumps({"figures": figures, "curves": found}).encode()
+        )
+        write_report(subject, run)
+    return figures
 
 
 def read_truth(path: Path) -> dict[str, bool]:
@@ -72,7 +85,7 @@ def _answers_file(path: Path, truth_path: Path) -> Report:
     return _figures(truth, answers) | {"missing_answers": len(truth) - len(answers)}
 
 
-def _verification_run(folder: Path, truth_path: Path) -> Report:
+def _verification_run(folder: Path, truth_path: Path) -> tuple[Report, Report]:
     all_truth, results = read_truth(truth_path), read_rows(folder / "results")
     labelled = results.filter([name in all_truth for name in results["problem_id"].to_pylist()])
     truth = {name: all_truth[name] for name in labelled["problem_id"].to_pylist()}
@@ -82,6 +95,7 @@ def _verification_run(folder: Path, truth_path: Path) -> Report:
     report = _figures(truth, answers)
     same, decisions = np.array(list(truth.values())), np.array(labelled["decision"].to_pylist())
     ratios = labelled["log10_lr"]
+    found = curves(same, labelled["score"].to_numpy(), ratios.to_numpy())
     return report | {
         # A problem with no ratio counts as one of 1, which favours neither side.
         "cllr": cllr(same, ratios.fill_null(0).to_numpy()) if len(ratios.drop_null()) else None,
@@ -91,7 +105,7 @@ def _verification_run(folder: Path, truth_path: Path) -> Report:
         "undecided_rate": _share(decisions == "undecided"),
         "truth_without_problem": len(all_truth) - len(truth),
         "problems_without_truth": len(results) - len(truth),
-    }
+    }, found
 
 
 def _attribution(paths: list[Path], truth_path: Path) -> Report:
@@ -122,18 +136,25 @@ def _attribution(paths: list[Path], truth_path: Path) -> Report:
     }
 
 
-def _screening_run(folder: Path, truth_path: Path, settings: Settings) -> Report:
+def _screening_run(folder: Path, truth_path: Path, settings: Settings) -> tuple[Report, Report]:
     truth = read_true_authors(truth_path, settings)
+    outcomes = []
     firsts, claims, within_top, texts = {}, [], 0, 0
-    for table in read_batches(folder / "results", ["doc_id", "rank", "author", "decision"]):
-        for doc_id, rank, author, decision in rows_of(table, *table.column_names):
+    for table in read_batches(
+        folder / "results", ["doc_id", "rank", "author", "decision", "score", "log10_lr"]
+    ):
+        for doc_id, rank, author, decision, score, ratio in rows_of(table, *table.column_names):
             texts += rank == 1
             within_top += truth.get(doc_id) == author
             if rank == 1 and doc_id in truth:
                 firsts[doc_id] = author
+                outcomes.append((truth[doc_id] == author, score, ratio))
                 claims += [truth[doc_id] == author] if decision == "same" else []
     if not firsts:
         raise InputError(f"{truth_path} gives the author of none of the texts in {folder}.")
+    right, scores, ratios = np.array(outcomes, float).T
+    found = curves(right == 1, scores, ratios)
+    found.pop("calibration", None)  # A screening's score is no probability.
     return attribution_figures(
         {doc_id: truth[doc_id] for doc_id in firsts}, firsts, UNKNOWN_AUTHOR
     ) | {
@@ -142,7 +163,7 @@ def _screening_run(folder: Path, truth_path: Path, settings: Settings) -> Report
         "false_claim_rate": _share(~np.array(claims, bool)),
         "truth_without_problem": len(truth) - len(firsts),
         "problems_without_truth": texts - len(firsts),
-    }
+    }, found
 
 
 def _share(flags: Any) -> float | None:

@@ -25,12 +25,14 @@ from lngspark.text.normal import normalise
 
 def index(location: str | None, remove: Sequence[str], call: Call) -> Run:
     target = local_path(call.output or "")
-    adding = bool(target and not call.overwrite and read_run(target).get("command") == "index")
-    if remove and not adding:
-        raise InputError(f"{call.output} is not an index to remove authors from.")
-    with running("index", replace(call, overwrite=call.overwrite or adding), [location]) as run:
+    with running("index", replace(call, overwrite=True), [location]) as run:
         # Opened under the lock, so that no update is based on an index that another has replaced.
-        old = Index.open(list_tree(target), run.settings) if target and adding else None
+        earlier = read_run(target).get("command") if target and not call.overwrite else None
+        if earlier not in (None, "index"):
+            raise InputError(f"{target} holds an earlier result. Add --overwrite to replace it.")
+        old = Index.open(list_tree(target), run.settings) if target and earlier else None
+        if remove and not old:
+            raise InputError(f"{target} is not an index to remove authors from.")
         screener = (
             old.screener if old else screener_type(run.settings.method).of(run.settings, None)
         )

@@ -81,7 +81,7 @@ def listed_authors(
     if not len(authors.names):
         raise InputError(f"The index {location} has no authors.")
     identity = hashlib.sha256(json.dumps(tree.run).encode()).hexdigest()
-    run.record["index"] = {"path": location, "generation": index.generation, "run_sha256": identity}
+    run.record["index"] = {"path": location, "generation": index.generation, "sha256": identity}
     return authors
 
 

@@ -5,6 +5,7 @@ import pyarrow as pa
 from lngspark.commands import inputs, outputs
 from lngspark.commands.run import Call, Run, running
 from lngspark.pipelines import linking
+from lngspark.pipelines.ledger import rows_of
 
 
 def link(location: str, call: Call) -> tuple[Run, pa.Table]:
@@ -23,5 +24,13 @@ def link(location: str, call: Call) -> tuple[Run, pa.Table]:
             "counts": {"authors": len(authors.names), "clusters": groups},
         }
         run.notes += [linking.UNCALIBRATED] if tables["results"]["q_value"].null_count else []
+        rows = rows_of(tables["results"], "q_value", "decision")
+        if withheld := sum(
+            q is not None and q <= run.settings.fdr and d != "same" for q, d in rows
+        ):
+            run.notes.append(
+                f"Pairs that stand out but are undecided: {withheld:,}. They may only share a "
+                "topic, or one account has too little text."
+            )
         results = outputs.summarise(run, ["q_value", "author_a", "author_b"])
     return run, results

@@ -25,6 +25,7 @@ from lngspark.storage.staging import staged, write_whole
 from lngspark.version import __version__
 
 T = TypeVar("T")
+_ROWS_REPORTED_UNASKED = 20_000_000
 Tables = dict[str, pa.Table]
 
 
@@ -191,5 +192,9 @@ def running(
         run.declare({"skipped": SKIPPED})
         yield run
         run.record = run.finish()
+        if call.output and 0 <= run.record["counts"].get("results", -1) <= _ROWS_REPORTED_UNASKED:
+            from lngspark.report.folder import write_report
+
+            write_report(folder, run.record)
         run.stack.close()
         write_whole(folder / RUN_FILE, json.dumps(run.record, indent=2).encode() + b"\n")

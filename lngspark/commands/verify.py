@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 
+import msgspec
 import pyarrow as pa
 
 from lngspark.commands import inputs, outputs
@@ -19,6 +20,7 @@ from lngspark.reading.problems import Case, problem_layout
 from lngspark.reading.records import usable
 from lngspark.storage.exports import write_answers
 from lngspark.storage.parts import read_rows
+from lngspark.storage.staging import EXPLANATION_FILE
 
 _SCHEMAS = {
     "results": verification.RESULTS,
@@ -56,8 +58,14 @@ def verify_case(
         names = ["known"] if len(known) == 1 else [f"known {i + 1}" for i in range(len(known))]
         rows = [row for pair in zip(names, known, strict=True) for row in _texts(run, *pair)]
         case = verification.checked(Case(name, [text for _, text in rows], text, name))
-        cases = run.engine.spread([replace(case, skipped=[])])
-        results = _score(run, cases, _verifier(run, given, background), answers=False)
+        verifier = _verifier(run, given, background)
+        if call.output:
+            with run.stage("explaining"):
+                explanation = msgspec.json.encode(verifier.explain(case.problem))
+            (run.folder / EXPLANATION_FILE).write_bytes(explanation)
+        results = _score(
+            run, run.engine.spread([replace(case, skipped=[])]), verifier, answers=False
+        )
     return run, results
 
 

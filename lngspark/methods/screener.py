@@ -167,6 +167,13 @@ class NearestScorer(Scorer):
         return Ranking(authors, -distances, -distances, None, *votes)
 
 
+class LinkCheck(Protocol):
+    def traits(self, accounts: Tally) -> Array: ...
+
+    def confounded(self, first: Array, second: Array) -> bool:
+        """From two accounts' traits: might their likeness be only a shared topic?"""
+
+
 @dataclass(frozen=True)
 class Guidance:
     """What a user may add to the listed authors' texts."""
@@ -203,6 +210,10 @@ class Screener(Struct, frozen=True):
     def learn_for_links(self, corpus: Corpus, accounts: Tally, guidance: Guidance) -> Scorer:
         """`accounts` is the pooled counts of a sample of the authors."""
         return self.learn(corpus, guidance)
+
+    def topic_check(self, accounts: Tally) -> LinkCheck | None:
+        """None for a method that can't tell topic from style."""
+        return None
 
 
 def total_counts(corpus: Corpus) -> Tally:

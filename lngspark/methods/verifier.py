@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from lngspark.engine import Engine
 from lngspark.errors import InputError
 from lngspark.evidence.verbal import in_words
+from lngspark.methods.explanation import Explanation, Stretch, shown
 from lngspark.problems import Problem, Text
 from lngspark.settings import Settings
 
@@ -103,6 +104,12 @@ class Verifier(Struct, frozen=True, dict=True, kw_only=True):
     def verify(self, problem: Problem) -> Verdict:
         reason = too_little_text(problem)
         return Verdict.unscored(reason) if reason else self._judge(problem)
+
+    def explain(self, problem: Problem) -> Explanation:
+        """A method that can't trace its votes to features shows the texts as they are."""
+        texts = [*shown(list(problem.known)), *shown([problem.questioned])]
+        *known, questioned = ([Stretch(text)] for text in texts)
+        return Explanation(known, questioned, shortened=texts != problem.texts)
 
     def _judge(self, problem: Problem) -> Verdict:
         raise NotImplementedError

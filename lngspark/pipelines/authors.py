@@ -51,9 +51,8 @@ class Authors:
 
     def by_lot(self) -> Array:
         """The authors' numbers in a fixed random order, those with several sources first."""
-        return np.lexsort(
-            ([zlib.crc32(name.encode()) for name in self.names.to_pylist()], self._one_source)
-        )
+        lots = np.array([zlib.crc32(name.encode()) for name in self.names.to_pylist()])
+        return np.lexsort((lots, self._one_source))
 
     def sample(self, most_passages: int, most_authors: int, most_chars: int) -> pa.Table:
         """The same passages however the corpus is partitioned, and whenever they were added.

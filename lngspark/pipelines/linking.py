@@ -4,9 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lngspark.engine import Engine, Shards
 from lngspark.errors import InputError
 from lngspark.evidence.links import LEAST_ACCOUNTS, assess_links, clusters, neighbours_needed
-from lngspark.methods.screener import Guidance, Screener
+from lngspark.jit import Array
+from lngspark.methods.screener import Guidance, LinkCheck, Screener
 from lngspark.pipelines.authors import Authors, CountedAuthors, pooled_table
 from lngspark.pipelines.gallery import Gallery
 from lngspark.pipelines.passages import concat, tally_of
@@ -59,6 +61,15 @@ def link(authors: Authors, screener: Screener, settings: Settings) -> dict[str, 
     )
     enough = authors.census["chars"].to_numpy() >= LEAST_CHARS
     same = enough[first] & enough[second] & (False if q is None else q <= settings.fdr)
+    if (check := screener.topic_check(sample)) and same.any():
+        pairs = list(
+            zip(
+                names.take(first[same]).to_pylist(),
+                names.take(second[same]).to_pylist(),
+                strict=True,
+            )
+        )
+        same[same] = _beyond_topic(pairs, accounts, screener, check, authors.engine)
     groups = np.zeros(len(first), np.int64)
     groups[same] = clusters(first[same], second[same], count)
     nothing, pair = pa.nulls(len(first), pa.float64()), [names.take(first), names.take(second)]
@@ -67,3 +78,21 @@ def link(authors: Authors, screener: Screener, settings: Settings) -> dict[str, 
     results = [*pair, scores, *evidence, decisions, pa.array(groups, mask=~same)]
     votes = [*pair, pa.repeat(screener.method, len(first)), -scores, scores, np.ones(len(first))]
     return {"results": pa.table(results, schema=RESULTS), "votes": pa.table(votes, schema=VOTES)}
+
+
+def _beyond_topic(
+    pairs: list[tuple[str, str]],
+    accounts: Shards[pa.Table],
+    screener: Screener,
+    check: LinkCheck,
+    engine: Engine,
+) -> list[bool]:
+    wanted = engine.share(pa.array({name for pair in pairs for name in pair}))
+
+    def describe(table: pa.Table) -> list[tuple[str, Array]]:
+        table = table.filter(pc.is_in(table["author"], wanted.value))
+        rows = list(check.traits(tally_of(table, screener))) if len(table) else []
+        return list(zip(table["author"].to_pylist(), rows, strict=True))
+
+    traits = dict(accounts.flat_map(describe).collect("Checking topics"))
+    return [not check.confounded(traits[first], traits[second]) for first, second in pairs]

@@ -7,10 +7,10 @@ from lngspark.errors import InputError
 from lngspark.reading.collection import parse_true_authors
 from lngspark.reading.decoding import read_text
 from lngspark.reading.documents import read_documents
-from lngspark.reading.files import reason_for
+from lngspark.reading.files import is_table, read_rows, reason_for
 from lngspark.reading.rows import Columns
 from lngspark.reading.sources import list_tree
-from lngspark.reading.tables import SUFFIXES, cell_name, table_rows
+from lngspark.reading.tables import cell_name
 from lngspark.settings import Settings
 from lngspark.text.normal import normalise
 
@@ -20,7 +20,7 @@ def read_true_authors(path: Path, settings: Settings) -> dict[str, str]:
     if path.suffix.lower() == ".json":
         return parse_true_authors(read_text(path), str(path))
     tree = list_tree(path)
-    if not (tree.is_file and path.name.lower().endswith(SUFFIXES)):
+    if not (tree.is_file and is_table(path.name)):
         documents = read_documents(tree, "either", settings, LocalEngine())
         parts = documents.map(lambda table: table.select(["doc_id", "author"])).collect("Reading")
         rows = (row for table in parts for row in table.to_pylist())
@@ -28,8 +28,7 @@ def read_true_authors(path: Path, settings: Settings) -> dict[str, str]:
     columns = Columns((settings.author_column, settings.id_column))
     truth: dict[str, str] = {}
     try:
-        with tree.files[0].open() as stream:
-            table = list(table_rows(tree.files[0], stream, columns, settings.encoding))
+        table = list(read_rows(tree.files[0], columns, settings.encoding))
     except Exception as error:
         reason = reason_for(error).replace("--text-column", "--author-column")
         raise InputError(f"Can't read {path}: {reason}.") from None

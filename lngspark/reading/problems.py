@@ -14,11 +14,11 @@ from lngspark.engine import Engine, Shards
 from lngspark.errors import InputError
 from lngspark.problems import Problem
 from lngspark.reading.documents import CONFLICT, corpus_parts, read_part, repeats
-from lngspark.reading.files import read_file, reason_for
+from lngspark.reading.files import read_file, read_rows, reason_for
 from lngspark.reading.records import Record, cleaned
 from lngspark.reading.rows import Columns
 from lngspark.reading.sources import Source, Tree, pack, printable
-from lngspark.reading.tables import cell_name, table_rows
+from lngspark.reading.tables import cell_name
 from lngspark.settings import Settings
 
 Layout = Literal["pan13", "pan14", "pairs"]
@@ -151,17 +151,13 @@ def _folder_cases(sources: list[Source], settings: Settings, root_name: str) -> 
 def _pair_cases(sources: list[Source], settings: Settings) -> Iterator[Case]:
     (source,) = sources
     try:
-        with source.open() as stream:
-            for row in table_rows(source, stream, _PAIR_COLUMNS, settings.encoding):
-                problem_id = cell_name(row.cells.get("id"))
-                if row.reason or problem_id is None:
-                    place = f"{source.name}:{row.number}"
-                    reason = (row.reason or "has no id").replace(
-                        " (--text-column names another)", ""
-                    )
-                    yield Case(None, skipped=[(place, reason)])
-                else:
-                    yield _pair_case(printable(problem_id), row.cells)
+        for row in read_rows(source, _PAIR_COLUMNS, settings.encoding):
+            problem_id = cell_name(row.cells.get("id"))
+            if row.reason or problem_id is None:
+                reason = (row.reason or "has no id").replace(" (--text-column names another)", "")
+                yield Case(None, skipped=[(f"{source.name}:{row.number}", reason)])
+            else:
+                yield _pair_case(printable(problem_id), row.cells)
     except Exception as error:
         yield Case(None, skipped=[(source.name, reason_for(error))])
 

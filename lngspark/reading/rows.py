@@ -14,7 +14,7 @@ from lngspark.errors import Unreadable
 from lngspark.reading.decoding import open_text
 from lngspark.reading.limits import DOCUMENT_BYTES, check_size
 
-_HEADER_WITHIN = 50
+HEADER_WITHIN = 50
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
 _PARQUET_BATCH_ROWS = 512
@@ -103,7 +103,7 @@ def json_rows(stream: IO[bytes], columns: Columns, encoding: str | None) -> Iter
 def delimited_rows(stream: IO[bytes], columns: Columns, encoding: str | None) -> Iterator[Row]:
     text = open_text(stream, encoding)
     lines = _lines(text)
-    head = list(islice(lines, _HEADER_WITHIN))
+    head = list(islice(lines, HEADER_WITHIN))
     if not "".join(head).strip():
         return
     first = columns.header_among([re.split(f"[{_SEPARATORS}]", line[:100_000]) for line in head])
@@ -118,8 +118,10 @@ def delimited_rows(stream: IO[bytes], columns: Columns, encoding: str | None) ->
         yield row._replace(encoding=text.encoding)
 
 
-def grid_rows(rows: Iterator[Sequence[Any] | Unreadable], columns: Columns) -> Iterator[Row]:
-    """From a header and the rows below it."""
+def grid_rows(
+    rows: Iterator[Sequence[Any] | Unreadable], columns: Columns, ragged: bool = False
+) -> Iterator[Row]:
+    """From a header and the rows below it. A spreadsheet's may be `ragged` and still sound."""
     header = next(rows)
     if isinstance(header, Unreadable):
         raise header
@@ -135,6 +137,10 @@ def grid_rows(rows: Iterator[Sequence[Any] | Unreadable], columns: Columns) -> I
         number += 1
         if isinstance(cells, Unreadable):
             yield Row(number, {}, str(cells))
+        elif ragged:
+            yield Row(
+                number, {name: (*cells, *[""] * width)[place] for name, place in places.items()}
+            )
         elif not all(map(_blank, cells[len(header) :])):
             yield Row(number, {}, f"has {len(cells)} cells under {width} columns: quote its text")
         elif len(cells) <= max(places.values()):

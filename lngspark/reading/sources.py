@@ -45,6 +45,12 @@ class Source:
     def base_name(self) -> str:
         return self.name.rpartition("/")[2]
 
+    @property
+    def weight(self) -> int:
+        """Roughly how much text it holds."""
+        packed = self.name.lower().endswith((".gz", ".zip", ".xlsx", ".parquet"))
+        return self.size * _USUAL_COMPRESSION if packed and not self.row_groups else self.size
+
     def open(self) -> IO[bytes]:
         if self.trouble:
             raise Unreadable(self.trouble)
@@ -106,12 +112,12 @@ class Tree:
 
     @cached_property
     def pieces(self) -> list[Source]:
-        """The files, with large Parquet files cut up, each sized by what it unpacks to."""
+        """The files, with large Parquet files cut up."""
         return [piece for file in self.files for piece in _pieces(file)]
 
     @property
     def size(self) -> int:
-        return sum(piece.size for piece in self.pieces)
+        return sum(piece.weight for piece in self.pieces)
 
 
 def parse_run(data: bytes) -> dict[str, Any]:
@@ -141,7 +147,7 @@ def list_tree(path: Path) -> Tree:
 
 def pack(groups: Sequence[list[Source]], engine: Engine) -> list[list[Source]]:
     """Whole groups of files, packed into far fewer tasks than there are files."""
-    costs = [sum(file.size + _COST_OF_OPENING for file in group) for group in groups]
+    costs = [sum(file.weight + _COST_OF_OPENING for file in group) for group in groups]
     room = sum(costs) / engine.partitions_for(sum(costs))
     tasks: list[list[Source]] = [[]]
     filled = 0
@@ -203,8 +209,7 @@ def _source(name: str, path: str) -> Source:
 def _pieces(file: Source) -> list[Source]:
     name = file.name.lower()
     if not name.endswith(".parquet") or file.trouble or local_path(file.location) is None:
-        packed = name.endswith((".gz", ".zip", ".xlsx", ".parquet"))
-        return [replace(file, size=file.size * _USUAL_COMPRESSION) if packed else file]
+        return [file]
     try:
         with file.open() as stream:
             metadata = pq.read_metadata(stream)

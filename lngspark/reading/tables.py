@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import Any
 
 from lngspark.reading.records import Record
-from lngspark.reading.rows import Columns, Row, delimited_rows, json_rows, parquet_rows
-from lngspark.reading.sources import Source
+from lngspark.reading.rows import Columns, Row
 from lngspark.settings import Settings
 
-SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".csv", ".tsv")
 SOURCE_COLUMN = "source"
 
 
@@ -17,17 +15,6 @@ def document_columns(settings: Settings) -> Columns:
     return Columns(
         (settings.text_column, settings.id_column, settings.author_column, SOURCE_COLUMN)
     )
-
-
-def table_rows(
-    source: Source, stream: IO[bytes], columns: Columns, encoding: str | None
-) -> Iterator[Row]:
-    name = source.name.lower()
-    if name.endswith(".parquet"):
-        return parquet_rows(stream, columns, source.row_groups)
-    if name.endswith((".jsonl", ".ndjson")):
-        return json_rows(stream, columns, encoding)
-    return delimited_rows(stream, columns, encoding)
 
 
 def row_records(rows: Iterable[Row], prefix: str, settings: Settings) -> Iterator[Record]:
@@ -40,9 +27,10 @@ def row_records(rows: Iterable[Row], prefix: str, settings: Settings) -> Iterato
         elif reason is None and (missing := asked - cells.keys()):
             reason = f"no column is named {min(missing)!r}"
         given_id = cell_name(cells.get(settings.id_column))
-        place = f"{prefix}{sheet}:{number}" if sheet else f"{prefix}{number}"
+        place = prefix + ":".join(str(part) for part in (sheet, number) if part)
         yield Record(
-            doc_id=given_id or (f"row {place}" if settings.id_column in cells or reason else place),
+            doc_id=given_id
+            or (f"row {place}" if number and (settings.id_column in cells or reason) else place),
             text=None if reason else cell_text(text),
             author=cell_name(cells.get(settings.author_column)),
             source=cell_name(cells.get(SOURCE_COLUMN)),

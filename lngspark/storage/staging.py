@@ -14,6 +14,8 @@ from lngspark.errors import InputError
 from lngspark.reading.sources import RUN_FILE, WORK_SUFFIX, parse_run
 
 REPORT_FILE = "report.html"
+EVALUATION_FILE = "evaluation.json"
+EXPLANATION_FILE = "explanation.json"
 _LEFT_BY_DESKTOPS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -90,7 +92,7 @@ def _check_replaceable(target: Path, overwrite: bool) -> None:
         raise InputError(f"{target} exists and lngspark didn't write it. Choose another output.")
     if not overwrite:
         raise InputError(f"{target} holds an earlier result. Add --overwrite to replace it.")
-    ours = {*run.get("files", []), RUN_FILE, REPORT_FILE}
+    ours = {*run.get("files", []), RUN_FILE, REPORT_FILE, EVALUATION_FILE}
     found = (path for path in target.rglob("*") if not path.is_dir())
     names = (
         path.relative_to(target).as_posix() for path in found if path.name not in _LEFT_BY_DESKTOPS

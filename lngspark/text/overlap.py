@@ -42,10 +42,10 @@ def copies(sketches: Array, tokens: Tokens) -> Array:
 
 def without_shared(
     known: list[str], questioned: str
-) -> tuple[list[str], list[int], list[tuple[int, int, int]]]:
+) -> tuple[list[str], list[int], list[list[tuple[int, int, int]]]]:
     """The texts as typed, the questioned one last, less the passages that are on both sides.
 
-    Also the words left in each, and each passage's start, end and words in the questioned text.
+    Also the words left in each, and the start, end and words of each passage left out of it.
     """
     tokens = tokenise([*known, questioned])
     runs = _runs(tokens)
@@ -63,14 +63,13 @@ def without_shared(
             " ".join(typed[tokens.starts[a] : tokens.ends[b - 1]] for a, b in kept if b > a)
         )
         words.append(int(worth[first:stop] @ ~dropped[first:stop]))
-        spans = [
-            (
-                int(tokens.origins[tokens.starts[a]]),
-                int(tokens.origins[tokens.ends[b - 1] - 1]) + 1,
-                int(worth[a:b].sum()),
-            )
-            for a, b in edges.reshape(-1, 2)
-        ]
+        firsts, lasts = edges[::2], edges[1::2] - 1
+        starts, ends = (
+            tokens.origins[tokens.starts[firsts]],
+            tokens.origins[tokens.ends[lasts] - 1] + 1,
+        )
+        sizes = [int(worth[a:b].sum()) for a, b in edges.reshape(-1, 2)]
+        spans.append(list(zip(starts.tolist(), ends.tolist(), sizes, strict=True)))
     return texts, words, spans
 
 

@@ -116,14 +116,15 @@ def accounts(path):
 
 def test_link_groups_one_persons_accounts(routed, tmp_path):
     run = routed("link", accounts(tmp_path))
-    groups = {}
-    for row in run.rows():
-        assert (row["cluster"] is not None) == (row["decision"] == "same")
-        groups.setdefault(row["cluster"], set()).update(
-            int(row[k][-2:]) for k in ("author_a", "author_b")
-        )
-    del groups[None]
-    assert sorted(map(sorted, groups.values())) == [[0, 24, 28], [1, 25, 29], [2, 26], [3, 27]]
+    assert all((row["cluster"] is not None) == (row["decision"] == "same") for row in run.rows())
+    links = {
+        (int(r["author_a"][-2:]), int(r["author_b"][-2:])): r["cluster"]
+        for r in run.rows()
+        if r["cluster"]
+    }
+    true = {(0, 24), (0, 28), (24, 28), (1, 25), (1, 29), (25, 29), (2, 26), (3, 27)}
+    assert links.keys() == true
+    assert links[0, 24] == links[24, 28] != links[1, 25]
     assert all("more than one author" in reason for reason in run.skipped.values())
     assert routed("link", routed("index", accounts(tmp_path)).folder).rows() == run.rows()
 

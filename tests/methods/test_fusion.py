@@ -108,8 +108,19 @@ def test_a_problems_own_texts_are_kept_out_of_its_background():
     assert misled.score < 0.5
 
 
+def test_a_background_of_another_kind_makes_nobody_the_same(model):
+    def verse(author):
+        return "Oh, " + prose(author, 1, 600).replace(" the ", ", lo, thee ").replace(".", "! Oh,")
+
+    results = [
+        lngspark.verify([verse(i)], verse(-i), model=model, language="en") for i in range(1, 21)
+    ]
+    assert all(result.decision != "same" and (result.log10_lr or 0) < 1 for result in results)
+    assert any("set aside" in result.reason for result in results)
+
+
 def chinese(author, seed, lines):
-    letters = "的一是不了人我在有他这中大来上国个到说们为子和你地出道也时年得就那要下以生会自着去之过家学对可她里后"
+    letters = "的一是不了人我在有他这中大来上国个到说们为子和你地出道也时年得就那要下以生"
     habits = random.Random(author)
     weights, chance = (
         [habits.lognormvariate(0, 1) for _ in letters],

@@ -11,6 +11,8 @@ class Comparison(NamedTuple):
     votes: list[Vote]
     features: Callable[[], tuple[Array, Array]]
     """Fingerprints, and each one's part in the views' votes. Only a report needs them."""
+    strangeness: float = 0.0
+    """How unlike the cohort both sides are. Two strangers to it look alike for that alone."""
 
     @property
     def evidence(self) -> float:

@@ -2,18 +2,19 @@
 
 from msgspec import Struct
 
-from lngspark.evidence.calibration import Calibration, score_of
-from lngspark.evidence.verbal import in_words
+from lngspark.evidence.calibration import LEAST_LOG10_LR, Calibration, score_of
 from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.matching import compare, cut, passage_chars
 from lngspark.methods.fusion.plain import compare_plainly
 from lngspark.methods.fusion.sides import Sides
 from lngspark.methods.fusion.space import Space
-from lngspark.methods.verifier import Verdict
+from lngspark.methods.verifier import Decision, Verdict
 
 LEAST_WORDS_TO_SCORE = 25
 LEAST_WORDS_TO_DECIDE = 100
 _PLAIN_PASSAGE_CHARS = 6000
+_FAR_BEYOND_UNUSUAL = 1.45
+_CONTESTED_LOG10_LR = 0.9
 
 
 class Habit(Struct, frozen=True):
@@ -36,6 +37,10 @@ LEARNT = Habit(slope=1.7, threshold=1.5, same=4.5, different=-1.5, least_words=3
 class Judge(Struct, frozen=True):
     space: Space | None = None
     calibration: Calibration | None = None
+    plain_bar: float = PLAIN.threshold
+    """What a plain comparison must reach to back a `same`."""
+    unusual: float = 1.0
+    """A strangeness that hardly any validation problem had."""
 
     @property
     def habit(self) -> Habit:
@@ -51,38 +56,51 @@ class Judge(Struct, frozen=True):
             return compare(self.space, known, questioned)
         return compare_plainly(known, questioned)
 
-    def log_odds(self, evidence: float, words: float) -> float:
-        if self.calibration:
-            return float(self.calibration.log_odds(evidence, words))
-        return self.habit.slope * (evidence - self.habit.threshold)
+    def hear(self, sides: Sides) -> tuple["Judge", Comparison] | None:
+        """The comparison, and the judge who made it: a plain one, if the cohort is no guide."""
+        comparison = self.compare(sides)
+        if comparison and comparison.strangeness > _FAR_BEYOND_UNUSUAL * self.unusual:
+            return Judge().hear(sides)
+        return (self, comparison) if comparison else None
 
     def verdict(self, sides: Sides, comparison: Comparison) -> Verdict:
-        evidence, calibration = comparison.evidence, self.calibration
-        log_odds = self.log_odds(evidence, sides.words)
+        evidence, calibration, habit = comparison.evidence, self.calibration, self.habit
         log10_lr, abstains = None, False
         if calibration:
+            log_odds = float(calibration.log_odds(evidence, sides.words))
             log10_lr, abstains = (
                 float(calibration.log10_lr(log_odds)),
                 abs(log_odds) < calibration.band(),
             )
             least, decisive = LEAST_WORDS_TO_DECIDE, calibration.decisive(evidence, log10_lr)
-            decisive &= log_odds < 0 or evidence > self.habit.floor
-            doubt = f"the evidence is too weak to decide: {in_words(log10_lr)}"
+            decisive &= log_odds < 0 or evidence > habit.floor
+            doubt = "the evidence is too weak to decide"
             if log10_lr in calibration.bounds:
-                doubt += ", which is the most that so few training problems can show"
+                doubt += ": so few training texts can show no more"
         else:
-            least = self.habit.least_words
-            decisive = not self.habit.different < evidence < self.habit.same
+            log_odds = habit.slope * (evidence - habit.threshold)
+            least, decisive = habit.least_words, not habit.different < evidence < habit.same
             doubt = "the evidence is too weak to decide: there are no labelled texts to weigh it by"
+        if self.space and log_odds > 0 and (decisive or (log10_lr or 0) >= LEAST_LOG10_LR):
+            objection = self._objection(sides, comparison)
+            decisive, doubt = decisive and not objection, objection or doubt
+            log10_lr = min(log10_lr, _CONTESTED_LOG10_LR) if objection and log10_lr else log10_lr
         if sides.fewest_words < least:
-            decisive = False
             found = f"{sides.fewest_words} words on one side"
-            doubt = f"too little text to decide: {found}, of at least {least}"
-        return Verdict(
-            float(score_of(log_odds)),
-            "undecided" if not decisive else "same" if log_odds > 0 else "different",
-            None if decisive else doubt,
-            log10_lr,
-            abstains,
-            comparison.votes,
+            decisive, doubt = False, f"too little text to decide: {found}, of at least {least}"
+        decision: Decision = (
+            "undecided" if not decisive else "same" if log_odds > 0 else "different"
         )
+        reason = None if decisive else doubt
+        return Verdict(
+            float(score_of(log_odds)), decision, reason, log10_lr, abstains, comparison.votes
+        )
+
+    def _objection(self, sides: Sides, comparison: Comparison) -> str | None:
+        """Two texts of a kind that the cohort lacks differ from it in the same ways, whoever wrote
+        them. A plain comparison has no cohort to be misled by."""
+        if comparison.strangeness > self.unusual:
+            return "both sides are unusual for the background, which may be all that they share"
+        if (plain := Judge().compare(sides)) and plain.evidence < self.plain_bar:
+            return "the texts stand out from the background alike, but differ much from each other"
+        return None

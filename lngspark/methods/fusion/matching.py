@@ -31,7 +31,7 @@ def compare(space: Space, known: Sequence[str], questioned: Sequence[str]) -> Co
     """None if nearly all of the cohort is copies of these texts."""
     tokens = tokenise([*known, *questioned])
     copied = copies(space.cohort.sketches, tokens)
-    unrelated = ~copied.any(axis=0)
+    unrelated = copied.sum(axis=0) == 0
     if unrelated.sum() < LEAST_COHORT:
         return None
     if copied[: len(known)].any() and copied[len(known) :].any():
@@ -46,7 +46,7 @@ def cut(texts: Sequence[str], chars: int) -> list[str]:
 
 
 def _compare(space: Space, tokens: Tokens, known: int, unrelated: Array) -> Comparison:
-    vectors, by_view = space.embed(tokens)
+    vectors, by_view, strangeness = space.embed(tokens)
     correction = space.correction_without(np.flatnonzero(~unrelated))
     products = by_view.sum(axis=1, dtype=np.float64)
     pulls = products @ correction
@@ -74,7 +74,9 @@ def _compare(space: Space, tokens: Tokens, known: int, unrelated: Array) -> Comp
         whitened = sides - side_pulls.astype(np.float32) @ space.columns.T
         return space.cohort.prints, scale * (sides[0] * whitened[1] + sides[1] * whitened[0]) / 2
 
-    return Comparison(votes, features)
+    return Comparison(
+        votes, features, float(min(strangeness[:known].mean(), strangeness[known:].mean()))
+    )
 
 
 def _mixes(shrunk: Array, sizes: Array, known: int) -> Array:

@@ -13,13 +13,15 @@ class Sides(NamedTuple):
     known_words: int
     questioned_words: int
     left_out: list[LeftOut]
+    known_left_out: list[list[LeftOut]]
 
     @classmethod
     def of(cls, problem: Problem) -> "Sides":
         # In a fixed order, so that the order in which known texts are given changes nothing.
         texts, words, spans = without_shared(sorted(set(problem.known)), problem.questioned)
         known = [text for text, count in zip(texts[:-1], words, strict=False) if count]
-        return cls(known, texts[-1], sum(words[:-1]), words[-1], [LeftOut(*span) for span in spans])
+        *in_known, in_questioned = ([LeftOut(*span) for span in own] for own in spans)
+        return cls(known, texts[-1], sum(words[:-1]), words[-1], in_questioned, in_known)
 
     @property
     def fewest_words(self) -> int:

@@ -8,7 +8,7 @@ the cohort's texts, so the shrinking needs only a text's products with them.
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
@@ -22,7 +22,16 @@ from lngspark.text.tokens import Tokens
 _FEATURES_PER_VIEW = 4000
 _TEXTS_TO_TRUST_A_FEATURE = 1000
 _SHRINKAGE = 0.2
+_TELLTALES_PER_VIEW = 60
 _TINY = 1e-9
+
+
+class Embedding(NamedTuple):
+    vectors: Array
+    products: Array
+    """With the cohort's texts, as `[text, view, cohort]`."""
+    strangeness: Array
+    """Each text's distance from the cohort, where 1 is beyond nine tenths of its own texts."""
 
 
 class Space(Struct, frozen=True, dict=True):
@@ -60,8 +69,7 @@ class Space(Struct, frozen=True, dict=True):
             cohort, centre, weights, view_scales * text_scales, products, correction, lengths
         )
 
-    def embed(self, tokens: Tokens) -> tuple[Array, Array]:
-        """Each text's vector, and its products with the cohort's as `[text, view, cohort]`."""
+    def embed(self, tokens: Tokens) -> Embedding:
         views, texts = self.cohort.views, len(tokens.bounds) - 1
         counts = np.zeros((texts, len(self._vocabulary)), np.float32)
         totals = np.zeros((texts, len(VIEWS)), np.int64)
@@ -74,9 +82,9 @@ class Space(Struct, frozen=True, dict=True):
         text_scales = 1 / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), _TINY)
         # Most roots are zero, so multiply those, and take the centre's part away afterwards.
         products = _products(roots * self.weights, views, self.columns, len(VIEWS))
-        return vectors * text_scales, (products - self._centre_products) * (scales * text_scales)[
-            ..., None
-        ]
+        products = (products - self._centre_products) * (scales * text_scales)[..., None]
+        strangeness = self._distance_from_cohort(counts[:, 1:], totals) / self._usual_distance
+        return Embedding(vectors * text_scales, products, strangeness)
 
     def correction_without(self, texts: Array) -> Array:
         """What `correction` would be had these texts of the cohort not been there."""
@@ -93,6 +101,28 @@ class Space(Struct, frozen=True, dict=True):
         return _columns(
             cohort.counts, cohort.totals, cohort.views, self.centre, self.weights, self.scales
         )
+
+    def _distance_from_cohort(self, counts: Array, totals: Array) -> Array:
+        """A chi-square on the commonest features, less what sampling adds at this length."""
+        features, usual = self._telltales
+        sizes = np.maximum(totals, 1)[:, self.cohort.views[features]]
+        rates = counts[:, features] / sizes
+        return np.asarray(np.sum(((rates - usual) ** 2 - rates / sizes) / usual, axis=1))
+
+    @cached_property
+    def _usual_distance(self) -> float:
+        distances = self._distance_from_cohort(self.cohort.counts, self.cohort.totals)
+        return max(float(np.quantile(distances, 0.9)), 0.05)
+
+    @cached_property
+    def _telltales(self) -> tuple[Array, Array]:
+        cohort, views = self.cohort, self.cohort.views
+        features = np.flatnonzero(
+            np.arange(len(views)) - np.searchsorted(views, views) < _TELLTALES_PER_VIEW
+        )
+        return features, (
+            cohort.counts[:, features] / np.maximum(cohort.totals, 1)[:, views[features]]
+        ).mean(axis=0)
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:

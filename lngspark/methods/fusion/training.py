@@ -1,6 +1,7 @@
 """Learning one language's judge, and measuring it on problems that it has not seen."""
 
 from collections.abc import Hashable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from lngspark.problems import Problem, Text
 
 MOST_TEXTS = 1000
 _TEXTS_TO_LEARN_FROM = 16
+_PLAIN_STRANGERS_BELOW = 0.7
+_LEAST_UNUSUAL = 0.7
 _PROBLEMS_PER_WRITER = 5
 
 
@@ -37,7 +40,7 @@ def train_judge(
     writer_of = _writers(problems, background)
     texts = _fair_sample(writer_of)
     fold_of = assign_folds(problems, folds) if problems else np.zeros(0, int)
-    held_out = [[problems[i] for i in np.flatnonzero(fold_of == f)] for f in np.unique(fold_of)]
+    held_out = [list(compress(problems, fold_of == f)) for f in np.unique(fold_of)]
     unseen = [_unseen(texts, held, writer_of) for held in held_out]
     cohort = None
     if len(texts) >= _TEXTS_TO_LEARN_FROM and all(kept.sum() >= LEAST_COHORT for kept in unseen):
@@ -53,13 +56,13 @@ def train_judge(
     if len({trial[0].same for trial in trials}) < 2:
         return Judge(space), None
     tried = [trial[0] for trial in trials]
-    fold_numbers, evidence, words = (np.array([trial[i] for trial in trials]) for i in (1, 2, 3))
+    fold_numbers, evidence, words, strangeness = np.transpose([trial[1:] for trial in trials])
     truth, habit = np.array([problem.same for problem in tried]), Judge(space).habit
 
     def calibrate(rows: Array) -> Calibration:
         if len(set(truth[rows])) < 2:
             rows = np.ones(len(truth), bool)
-        independent = _independent([tried[i] for i in np.flatnonzero(rows)], writer_of)
+        independent = _independent(list(compress(tried, rows)), writer_of)
         prior = habit.slope, habit.threshold
         return Calibration.fit(evidence[rows], truth[rows], words[rows], independent, prior)
 
@@ -69,21 +72,34 @@ def train_judge(
         log_odds[held] = calibration.log_odds(evidence[held], words[held])
         log10_lr[held] = calibration.log10_lr(log_odds[held])
         answers[held] = np.where(abs(log_odds) < calibration.band(), 0.5, score_of(log_odds))[held]
-    judge = Judge(space, calibrate(np.ones(len(truth), bool)))
-    return judge, Validation(truth, fold_numbers, log_odds, log10_lr, answers)
+    strangers = [problem for problem in tried if not problem.same]
+    plain = engine.run_each(
+        _plain_evidence, None, strangers[:: 1 + len(strangers) // 150], "Training"
+    )
+    bar = float(np.quantile(plain, _PLAIN_STRANGERS_BELOW))
+    unusual = max(_LEAST_UNUSUAL, 1.1 * float(np.quantile(strangeness, 0.95)))
+    judge = Judge(space, calibrate(np.ones(len(truth), bool)), bar, unusual)
+    return judge, Validation(truth, fold_numbers.astype(int), log_odds, log10_lr, answers)
 
 
 def _fit_and_try(
     cohort: Cohort | None, task: tuple[Array, list[Problem]]
-) -> tuple[Space | None, list[tuple[float, float] | None]]:
+) -> tuple[Space | None, list[tuple[float, ...] | None]]:
     """With no problems to try, the space itself is what is wanted."""
     kept, problems = task
     judge = Judge(Space.fit(cohort.only(kept)) if cohort else None)
-    outcomes: list[tuple[float, float] | None] = []
+    outcomes: list[tuple[float, ...] | None] = []
     for sides in map(Sides.of, problems):
         comparison = judge.compare(sides) if sides.fewest_words >= LEAST_WORDS_TO_SCORE else None
-        outcomes.append((comparison.evidence, sides.words) if comparison else None)
+        outcomes.append(
+            (comparison.evidence, sides.words, comparison.strangeness) if comparison else None
+        )
     return None if problems else judge.space, outcomes
+
+
+def _plain_evidence(_: None, problem: Problem) -> float:
+    comparison = Judge().compare(Sides.of(problem))
+    return comparison.evidence if comparison else 0.0
 
 
 def _writers(problems: Sequence[Problem], background: Sequence[Text]) -> dict[str, int]:

@@ -8,6 +8,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from lngspark.engine import Engine
+from lngspark.methods.explanation import Explanation
+from lngspark.methods.fusion.explaining import explain
 from lngspark.methods.fusion.judge import LEAST_WORDS_TO_SCORE, Judge
 from lngspark.methods.fusion.sides import Sides
 from lngspark.methods.fusion.training import Validation, train_judge
@@ -17,6 +19,7 @@ from lngspark.problems import Problem, Text
 from lngspark.settings import Settings
 from lngspark.text.language import UNKNOWN, language_of, main_language
 
+_SET_ASIDE = "the background was set aside, as its texts are of another kind than these"
 _STRAY_SHARE = 0.02
 """A language this rare in training is a slip of detection, or too little to learn from."""
 
@@ -89,20 +92,25 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
         unmatched = f"the texts' language, {language}, is not the model's: {', '.join(self.judges)}"
         return self.judges.get(language) or self.judges.get(UNKNOWN) or unmatched
 
-    def _judge(self, problem: Problem) -> Verdict:
+    def explain(self, problem: Problem) -> Explanation:
         sides = Sides.of(problem)
         judge = self.judge_for(sides)
+        heard = None if isinstance(judge, str) else judge.hear(sides)
+        return explain(problem, sides, *heard or (None, None))
+
+    def _judge(self, problem: Problem) -> Verdict:
+        sides = Sides.of(problem)
+        judge, notes = self.judge_for(sides), []
         if isinstance(judge, str):
             verdict = Verdict.unscored(judge)
-        elif comparison := judge.compare(sides):
-            verdict = judge.verdict(sides, comparison)
+        elif heard := judge.hear(sides):
+            verdict = heard[0].verdict(sides, heard[1])
+            notes += [] if heard[0] is judge else [_SET_ASIDE]
         else:
             verdict = Verdict.unscored("the model's texts are nearly all copies of these")
-        if not sides.left_out:
-            return verdict
-        words = sum(passage.words for passage in sides.left_out)
-        note = f"left out {words:,} words that the known and questioned texts share"
-        reason = f"{verdict.reason}; {note}" if verdict.reason else note
+        if words := sum(passage.words for passage in sides.left_out):
+            notes.append(f"left out {words:,} words that the known and questioned texts share")
+        reason = "; ".join(filter(None, [verdict.reason, *notes])) or None
         return dataclasses.replace(verdict, reason=reason, left_out=sides.left_out)
 
 

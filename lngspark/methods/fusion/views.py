@@ -73,6 +73,38 @@ class Readings:
             ends=np.append(shrunk.starts, np.uint32(len(self._tokens.codes)))[1:]
         )
 
+    def as_typed(self, start: int, stop: int) -> str:
+        return _spelled(self._tokens.codes[start:stop])
+
+    def as_masked(self, start: int, stop: int) -> str:
+        return _spelled(self._masked[0][start:stop])
+
+    def as_skeleton(self, start: int, stop: int) -> str:
+        return _spelled(self._masked[0][start:stop][self._masked[1][start:stop]])
+
+    def as_lengths(self, start: int, stop: int) -> str:
+        inside = self._inside(start, stop)
+        return " ".join(
+            f"[{self._lengths[i]} letters]" if self._is_word[i] else self._token(i) for i in inside
+        )
+
+    def as_marks(self, start: int, stop: int) -> str:
+        return " … ".join(self._token(i) for i in self._inside(start, stop) if not self._is_word[i])
+
+    def as_clause(self, start: int, stop: int) -> str:
+        *words, mark = self._inside(start, stop)
+        return f"about {len(words)} word(s), then {self._token(mark)}"
+
+    def _inside(self, start: int, stop: int) -> range:
+        return range(*np.searchsorted(self._tokens.starts, [start, stop]))
+
+    def _token(self, i: int) -> str:
+        return (
+            "[number]"
+            if self._is_number[i]
+            else self.as_typed(self._tokens.starts[i], self._tokens.ends[i])
+        )
+
     @cached_property
     def _masked(self) -> tuple[Array, Array]:
         tokens = self._tokens
@@ -85,6 +117,11 @@ class Readings:
         return self._tokens.sequence()._replace(symbols=symbols)
 
 
+def _spelled(codes: Array) -> str:
+    shown = {_MASK: "*", _CAPITAL_MASK: "A*", ord(" "): "␣"}
+    return "".join(shown.get(code) or chr(code) for code in codes[:60].tolist())
+
+
 class View(NamedTuple):
     name: str
     read: Callable[[Readings], Sequences]
@@ -93,18 +130,20 @@ class View(NamedTuple):
     """Its weight before training adjusts each of its features."""
     plain_weight: float
     """Its weight when there is nothing to train on."""
+    label: Callable[[Readings, int, int], str]
+    """How to show a feature, from the characters of one of its uses."""
 
 
 VIEWS = (
-    View("words", Readings.words, (1,), 2, 0.5),
-    View("short words", Readings.short_words, (1, 2), 1, 1.5),
-    View("characters", Readings.characters, (3,), 1, 0),
-    View("masked characters", Readings.masked_characters, (3, 4), 1, 5),
-    View("skeleton", Readings.skeleton, (4,), 1, 0),
-    View("word lengths", Readings.word_lengths, (1, 2), 1, 2),
-    View("punctuation", Readings.punctuation, (1, 2, 3), 1, 0),
-    View("clause lengths", Readings.clause_lengths, (1,), 1, 2),
-    View("clause openings", Readings.clause_openings, (1,), 0, 1),
+    View("words", Readings.words, (1,), 2, 0.5, Readings.as_typed),
+    View("short words", Readings.short_words, (1, 2), 1, 1.5, Readings.as_skeleton),
+    View("characters", Readings.characters, (3,), 1, 0, Readings.as_typed),
+    View("masked characters", Readings.masked_characters, (3, 4), 1, 5, Readings.as_masked),
+    View("skeleton", Readings.skeleton, (4,), 1, 0, Readings.as_skeleton),
+    View("word lengths", Readings.word_lengths, (1, 2), 1, 2, Readings.as_lengths),
+    View("punctuation", Readings.punctuation, (1, 2, 3), 1, 0, Readings.as_marks),
+    View("clause lengths", Readings.clause_lengths, (1,), 1, 2, Readings.as_clause),
+    View("clause openings", Readings.clause_openings, (1,), 0, 1, Readings.as_skeleton),
 )
 
 

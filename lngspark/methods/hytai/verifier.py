@@ -243,7 +243,7 @@ def _prepare(
 ) -> _Prepared:
     known = [features[text] for text in dict.fromkeys(problem.known)]
     questioned = features[problem.questioned]
-    allowed = ~copies(others.sketches, tokenise(problem.texts)).any(axis=0)
+    allowed = copies(others.sketches, tokenise(problem.texts)).sum(axis=0) == 0
     rows = others.rows(known), others.rows([questioned])
     return _Prepared(
         language, rows[0], len(known), rows[1], others.frequencies(questioned), allowed

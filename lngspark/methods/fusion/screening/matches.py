@@ -69,8 +69,8 @@ class Asked(NamedTuple):
 class Matches:
     def __init__(self, usage: Usage) -> None:
         self._passage_size = usage.passage_size
-        shares = usage.shares * (usage.views <= PAIRS)
-        common, places = usage.commonest(min(COMMON, np.count_nonzero(shares[1:])), shares)
+        shares = usage.shares * (usage.keys < _KEY_LIMIT)
+        common, places = usage.commonest(min(COMMON, int(np.count_nonzero(shares[1:]))), shares)
         self._common = len(common)
         # Overstating stickiness flattens the levels, which ranked better in training.
         gains = 3 * (usage.stickiness + 0.01) / usage.rates

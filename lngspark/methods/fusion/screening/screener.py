@@ -7,10 +7,12 @@ import numpy as np
 
 from lngspark.jit import Array, kernel
 from lngspark.methods.fusion.screening import linear, matches
+from lngspark.methods.fusion.screening.accounts import AccountScorer
 from lngspark.methods.fusion.screening.features import count_features
 from lngspark.methods.fusion.screening.habits import Habits
 from lngspark.methods.fusion.screening.linear import Linear
 from lngspark.methods.fusion.screening.matches import Asked, Levels, Matches, match_scores
+from lngspark.methods.fusion.screening.topics import TopicCheck
 from lngspark.methods.fusion.screening.usage import Usage
 from lngspark.methods.pairing import PASSAGE_CHARS
 from lngspark.methods.screener import Corpus, Guidance, Piece, Ranking, Sample, Scorer, Screener
@@ -40,9 +42,10 @@ class FusionScreener(Screener, frozen=True):
         return _FusionScorer(corpus.sample, others, fitted, guidance.settings)
 
     def learn_for_links(self, corpus: Corpus, accounts: Tally, guidance: Guidance) -> Scorer:
-        from lngspark.methods.fusion.screening.accounts import AccountScorer
-
         return AccountScorer(accounts)
+
+    def topic_check(self, accounts: Tally) -> TopicCheck:
+        return TopicCheck(accounts)
 
 
 class _Profiles(NamedTuple):
@@ -67,8 +70,7 @@ class _FusionScorer(Scorer):
         usage = Usage.of(both)
         self._features, self._matches = usage.features, Matches(usage)
         counts, numbers = next(self._numbered([both.tally]))
-        chosen, places = usage.commonest(_HABITS, usage.rates)
-        self._habits = Habits(places, len(chosen), counts, numbers)
+        self._habits = Habits(counts, usage.keys[usage.commonest(_HABITS, usage.rates)[0]])
         listed = np.where(np.arange(counts.rows) < len(sample.authors), both.authors, -1)
         self._linear = Linear(usage, both._replace(authors=listed), numbers) if fitted else None
         self._weights = np.array(_WEIGHTS if fitted else _WEIGHTS_WITHOUT_LINEAR, np.float32)
@@ -83,7 +85,7 @@ class _FusionScorer(Scorer):
 
         def noting_habits() -> Iterator[tuple[Counts, Array]]:
             for counts, numbers in self._numbered(authors):
-                habits.append(self._habit_bytes(counts, numbers))
+                habits.append(self._habit_bytes(counts))
                 yield counts, numbers
 
         return _Profiles(self._matches.profile(noting_habits()), np.concatenate(habits))
@@ -103,7 +105,7 @@ class _FusionScorer(Scorer):
         asked, habit_parts, linear_parts = [], [], []
         for counts, numbers in self._numbered(texts):
             asked.append(self._matches.ask(counts, numbers))
-            habit_parts.append(self._habit_bytes(counts, numbers))
+            habit_parts.append(self._habit_bytes(counts))
             linear_parts += [self._linear.scores(counts, numbers)] if self._linear else []
         habits = np.concatenate(habit_parts)
         fitted = np.concatenate(linear_parts) if self._linear else None
@@ -160,8 +162,8 @@ class _FusionScorer(Scorer):
     def _numbered(self, batches: Iterable[Tally]) -> Iterator[tuple[Counts, Array]]:
         return ((counts, self._features.numbers(counts.keys.ravel())) for (counts,) in batches)
 
-    def _habit_bytes(self, counts: Counts, numbers: Array) -> Array:
-        vectors = self._habits.vectors(counts, numbers)
+    def _habit_bytes(self, counts: Counts) -> Array:
+        vectors = self._habits.vectors(counts)
         return np.asarray(np.rint(vectors * _BYTE_SCALE).clip(-127, 127), np.int8)
 
 

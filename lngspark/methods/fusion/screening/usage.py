@@ -19,7 +19,7 @@ class Usage(NamedTuple):
     """Arrays by feature number. Number 0 stands for every feature that is too rare to list."""
 
     features: KeySet
-    views: Array
+    keys: Array
     shares: Array
     """The share of passages that have the feature."""
     rates: Array
@@ -58,7 +58,7 @@ class Usage(NamedTuple):
         rare = _shrunk(excess[authors == 1].sum(), room[authors == 1].sum(), _USUAL_STICKINESS)
         return cls(
             KeySet.of(own_keys[1:][listed], KEY_BITS),
-            np.append(0, views[listed]),
+            np.append(np.uint32(0), own_keys[1:][listed]),
             np.append(0.5 / (counts.rows + 1), shares[listed]),
             np.append(0.5 / (counts.rows + 1), totals[listed] / (counts.rows + 1)),
             np.append(rare, stickiness).clip(0.002, 0.6),
