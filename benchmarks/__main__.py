@@ -18,6 +18,10 @@ BENCHMARKS = {
     "link": "screening:link",
     "screening-job": "jobs:screening_job",
     "scaling": "jobs:scaling",
+    "aaac": "screening:aaac",
+    "interfaces": "interfaces:commands",
+    "start-up": "interfaces:start_up",
+    "reading": "interfaces:reading",
 }
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Screening and linking on real corpora."""
 
+import csv
 import json
+import shutil
 from statistics import fmean
 
 import numpy as np
@@ -92,6 +94,45 @@ def link():
         )[1]
         pairs = int(np.sum(owners * (owners - 1) // 2))
         row(name, len(links), len(links) - right, right / pairs if pairs else "no true links")
+
+
+def aaac():
+    """Closed-set accuracy, on the samples whose author is among the candidates."""
+    header("problem", "samples", "fusion", "lng", "delta")
+    for problem in sorted(corpora().glob("aaac/problem*")):
+        truth, folder = {}, WORK / "aaac"
+        shutil.rmtree(folder, ignore_errors=True)
+        for author, path, note in filter(
+            None, csv.reader(next(problem.glob("load*.csv")).read_text().splitlines())
+        ):
+            target = folder / (f"known/{author}" if author else "asked") / path.rpartition("/")[2]
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(problem / target.name, target)
+            truth |= {} if author else {target.name: note.split()[-1]}
+        truth = {
+            name: author for name, author in truth.items() if (folder / "known" / author).exists()
+        }
+        figures = []
+        for method in ("fusion", "lng", "delta"):
+            out = lngspark(
+                "screen",
+                folder / "asked",
+                "--authors",
+                folder / "known",
+                "--method",
+                method,
+                "--top",
+                1,
+                output="out",
+            )
+            figures.append(
+                sum(
+                    truth.get(r["doc_id"]) == r["author"]
+                    for r in pq.read_table(out / "results").to_pylist()
+                )
+                / len(truth)
+            )
+        row(problem.name[-1], len(truth), *figures)
 
 
 def reporters():

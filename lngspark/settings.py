@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from lngspark.errors import InputError
+from lngspark.text.normal import normalise
 
 Measure = Literal["cng", "scap", "rlp", "d1", "d2"]
 Unit = Literal["chars", "bytes"]
@@ -23,7 +24,7 @@ IN_PROCESS = "none"
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """Flags win over the TOML file, and the file over these defaults."""
 
-    method: str | None = None
+    method: Annotated[str, NOT_EMPTY] | None = None
     top: Annotated[int, Meta(ge=1, le=1000)] = 10
     exhaustive: bool = False
     shortlist: Annotated[int, Meta(ge=10, le=1000)] = 50
@@ -72,7 +73,7 @@ def make_settings(config: Path | None = None, **flags: Any) -> Settings:
         if isinstance(default, tuple) and isinstance(values.get(name), str | int):
             values[name] = [values[name]]
     try:
-        return msgspec.convert(values, Settings)
+        return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
         problem = str(error).replace("Object contains unknown field", "unknown key")
         raise InputError(f"Wrong setting: {problem.replace('$.', '')}.") from None
@@ -82,7 +83,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
     from lngspark.reading.decoding import read_text
 
     try:
-        table = tomllib.loads(read_text(path))
+        table = tomllib.loads(normalise(read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     return {key.replace("-", "_"): value for key, value in table.items()}

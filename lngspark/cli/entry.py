@@ -1,5 +1,6 @@
 """Where the program starts, and how it ends: exit 0, 2 for a wrong call or input, or 1."""
 
+import io
 import re
 import signal
 import sys
@@ -31,6 +32,8 @@ def main(arguments: Sequence[str] | None = None, submitted: bool = False) -> Non
 
 def program() -> None:
     skip_pandas()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not fail a run on an ASCII terminal.
+        sys.stdout.reconfigure(errors="backslashreplace")
     main()
 
 

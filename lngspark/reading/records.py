@@ -44,6 +44,7 @@ class Record(NamedTuple):
 def cleaned(record: Record) -> Record:
     """With its text in normal form, or with the reason why it has no usable text."""
     text, reason = record.text, record.reason
+    text = text and text.rstrip("\0\x1a")  # Padding, and the mark with which DOS ended a file.
     if reason is None:
         reason = _unusable(text or "")
     if reason is None and text is not None:

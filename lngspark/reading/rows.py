@@ -86,13 +86,17 @@ def json_rows(stream: IO[bytes], columns: Columns, encoding: str | None) -> Iter
             # Numbers stay as they were typed: an id of 1.10 is not 1.1.
             value = json.loads(line.lstrip("\ufeff"), parse_int=str, parse_float=str, strict=False)
             if not isinstance(value, dict):
-                raise Unreadable("not a JSON object")
+                raise Unreadable("not a JSON object: JSON Lines has one object on each line")
             header, cells = tuple(value), list(value.values())
             if header not in places:
                 places = {header: columns.locate(header)}
             found = {name: cells[place] for name, place in places[header].items()}
             yield Row(number, found, encoding=text.encoding)
         except json.JSONDecodeError as error:
+            if number == 1 and line.strip() in ("[", "{"):
+                raise Unreadable(
+                    "indented JSON, not JSON Lines: put one object on each line"
+                ) from None
             yield Row(number, {}, f"not valid JSON: {error.msg} (character {error.colno})")
         except RecursionError:
             yield Row(number, {}, "JSON nested too deeply")

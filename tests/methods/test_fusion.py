@@ -108,15 +108,29 @@ def test_a_problems_own_texts_are_kept_out_of_its_background():
     assert misled.score < 0.5
 
 
-def test_a_background_of_another_kind_makes_nobody_the_same(model):
+def test_a_background_of_another_kind_is_set_aside(model):
     def verse(author):
-        return "Oh, " + prose(author, 1, 600).replace(" the ", ", lo, thee ").replace(".", "! Oh,")
+        return prose(author, 1, 600).replace(" ", ", ")
 
     results = [
         lngspark.verify([verse(i)], verse(-i), model=model, language="en") for i in range(1, 21)
     ]
-    assert all(result.decision != "same" and (result.log10_lr or 0) < 1 for result in results)
-    assert any("set aside" in result.reason for result in results)
+    assert {(result.decision == "same", result.log10_lr) for result in results} == {(False, None)}
+    assert all("set aside" in result.reason for result in results)
+
+
+def test_news_as_background_does_not_make_hamilton_madison(cli, corpora):
+    model = lngspark.load_model(cli("train", corpora / "c50/C50train").folder)
+    sides = (
+        sorted((corpora / "federalist/known" / name).iterdir()) for name in ("hamilton", "madison")
+    )
+    pairs = list(zip(*sides, strict=False))
+    results = [
+        lngspark.verify(first.read_text(), second.read_text(), model=model)
+        for first, second in pairs
+    ]
+    assert len(results) > 10
+    assert all(result.decision != "same" for result in results)
 
 
 def chinese(author, seed, lines):

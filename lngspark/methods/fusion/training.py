@@ -47,16 +47,13 @@ def train_judge(
         cohort = Cohort.of(texts, np.array([writer_of[text] for text in texts]))
     tasks = [(np.ones(len(texts), bool), []), *zip(unseen, held_out, strict=True)]
     (space, _), *results = engine.run_each(_fit_and_try, cohort, tasks, "Training")
-    trials = [
-        (problem, fold, *outcome)
-        for fold, (held, (_, outcomes)) in enumerate(zip(held_out, results, strict=True))
-        for problem, outcome in zip(held, outcomes, strict=True)
-        if outcome
-    ]
-    if len({trial[0].same for trial in trials}) < 2:
+    tried, measures = [], []
+    for fold, (held, (_, outcomes)) in enumerate(zip(held_out, results, strict=True)):
+        tried += list(compress(held, outcomes))
+        measures += [(fold, *outcome) for outcome in outcomes if outcome]
+    if len({problem.same for problem in tried}) < 2:
         return Judge(space), None
-    tried = [trial[0] for trial in trials]
-    fold_numbers, evidence, words, strangeness = np.transpose([trial[1:] for trial in trials])
+    fold_numbers, evidence, words, strangeness = np.transpose(measures)
     truth, habit = np.array([problem.same for problem in tried]), Judge(space).habit
 
     def calibrate(rows: Array) -> Calibration:
@@ -68,16 +65,17 @@ def train_judge(
 
     log_odds, log10_lr, answers = np.zeros((3, len(truth)))
     for fold in np.unique(fold_numbers):
-        held, calibration = fold_numbers == fold, calibrate(fold_numbers != fold)
-        log_odds[held] = calibration.log_odds(evidence[held], words[held])
-        log10_lr[held] = calibration.log10_lr(log_odds[held])
-        answers[held] = np.where(abs(log_odds) < calibration.band(), 0.5, score_of(log_odds))[held]
+        own, calibration = fold_numbers == fold, calibrate(fold_numbers != fold)
+        log_odds[own] = calibration.log_odds(evidence[own], words[own])
+        log10_lr[own] = calibration.log10_lr(log_odds[own])
+        answers[own] = np.where(abs(log_odds) < calibration.band(), 0.5, score_of(log_odds))[own]
     strangers = [problem for problem in tried if not problem.same]
     plain = engine.run_each(
         _plain_evidence, None, strangers[:: 1 + len(strangers) // 150], "Training"
     )
     bar = float(np.quantile(plain, _PLAIN_STRANGERS_BELOW))
-    unusual = max(_LEAST_UNUSUAL, 1.1 * float(np.quantile(strangeness, 0.95)))
+    margin = 1.05 + 5 / len(set(writer_of.values()))  # A few writers show little of the range.
+    unusual = max(_LEAST_UNUSUAL, margin * float(np.quantile(strangeness, 0.95)))
     judge = Judge(space, calibrate(np.ones(len(truth), bool)), bar, unusual)
     return judge, Validation(truth, fold_numbers.astype(int), log_odds, log10_lr, answers)
 
