@@ -82,7 +82,8 @@ def start_up():
     )
     case = "verify", "--known", *known, "--questioned", asked
     model = lngspark("train", papers / "known", output="model")
-    call = f"import lngspark; lngspark.verify([open(p).read() for p in {list(map(str, known))}], open({str(asked)!r}).read())"
+    read = f"*known, asked = (open(p).read() for p in {list(map(str, [*known, asked]))})"
+    call = f"import lngspark; {read}; lngspark.verify(known, asked)"
     base = _python("import numpy, pyarrow, numba", 7)
     header("what", "time", "times the import of NumPy, pyarrow and Numba")
     for name, seconds in [

@@ -117,7 +117,7 @@ class Verifier(Struct, frozen=True, dict=True, kw_only=True):
 
 def too_little_text(problem: Problem) -> str | None:
     for side, texts in (("questioned", [problem.questioned]), ("known", problem.known)):
-        chars = sum(len("".join(text[: 1000 * MIN_CHARS].split())) for text in texts)
+        chars = sum(len("".join(text.split(None, MIN_CHARS))) for text in texts)
         if chars < MIN_CHARS:
             return f"too little text: {chars} {side} characters, of at least {MIN_CHARS}"
     return None

@@ -35,22 +35,19 @@ def fingerprints(keys: Array) -> Array:
 class Vocabulary:
     """Numbers fingerprints from 1 in the order first seen. Any other fingerprint is ABSENT."""
 
-    def __init__(self, prints: Array) -> None:
+    def __init__(self, prints: Array, slots_each: int = 2) -> None:
+        """More slots for each make look-ups of absent fingerprints faster."""
         slots = 1024
         while True:
             self._slots = np.zeros(slots, np.uint32)
             self.prints = _number(prints, self._slots)
-            if 2 * len(self.prints) <= slots:
+            if slots_each * (len(self.prints) + 1) <= slots:
                 break
             slots *= 4
 
     def __len__(self) -> int:
         """The count of numbers in use, ABSENT included."""
         return len(self.prints)
-
-    @property
-    def nbytes(self) -> int:
-        return self._slots.nbytes + self.prints.nbytes
 
     def numbers(self, prints: Array) -> Array:
         return _find(prints, self._slots, self.prints)

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from lngspark.evidence.calibration import LEAST_LOG10_LR, Calibration, score_of
 from lngspark.methods.fusion.comparison import Comparison
-from lngspark.methods.fusion.matching import compare, cut, passage_chars
+from lngspark.methods.fusion.matching import compare, cut
 from lngspark.methods.fusion.plain import compare_plainly
 from lngspark.methods.fusion.sides import Sides
 from lngspark.methods.fusion.space import Space
@@ -48,7 +48,7 @@ class Judge(Struct, frozen=True):
 
     @property
     def passage_chars(self) -> int:
-        return passage_chars(self.space) if self.space else _PLAIN_PASSAGE_CHARS
+        return self.space.passage_chars if self.space else _PLAIN_PASSAGE_CHARS
 
     def compare(self, sides: Sides) -> Comparison | None:
         known, questioned = (cut(t, self.passage_chars) for t in (sides.known, [sides.questioned]))
