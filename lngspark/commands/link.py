@@ -17,7 +17,7 @@ def link(location: str, call: Call) -> tuple[Run, pa.Table]:
         order = [("q_value", "ascending"), ("score", "descending")]
         tables["results"] = tables["results"].sort_by(order)
         schemas = {"results": linking.RESULTS, "votes": linking.VOTES}
-        outputs.write_results(run, run.engine.spread([tables]), schemas)
+        outputs.write_results(run, run.engine.spread([tables]), schemas, "Writing")
         groups = len(tables["results"]["cluster"].drop_null().unique())
         run.record |= {
             "method": screener.method,

@@ -16,7 +16,7 @@ def write_results(
     run: Run,
     batches: Shards[Tables],
     schemas: Mapping[str, pa.Schema],
-    stage: str = "Writing results",
+    stage: str,
 ) -> None:
     run.write(batches, schemas, lambda tables: (tables, Ledger()), stage)
 

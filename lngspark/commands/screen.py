@@ -63,11 +63,11 @@ def _score(
     model: Verifier | None,
     background: Authors | None,
 ) -> None:
-    with run.stage("profiling and scoring"):
+    with run.stage("screening"):
         batches, figures = screening.screen(
             questioned, authors, screener, run.settings, model, background
         )
-    outputs.write_results(run, batches, _SCHEMAS)
+    outputs.write_results(run, batches, _SCHEMAS, "Screening")
     run.record["counts"] = figures
 
 

@@ -8,7 +8,7 @@ from lngspark.commands import inputs
 from lngspark.commands.run import Call, Run, running
 from lngspark.errors import InputError
 from lngspark.methods import verifier_type
-from lngspark.methods.pairing import make_problems
+from lngspark.methods.pairing import can_pair, make_problems
 from lngspark.methods.verifier import Verifier
 from lngspark.pipelines.training import sample_problems, sample_texts
 from lngspark.problems import Problem, Text
@@ -28,7 +28,7 @@ def train(locations: Sequence[str], background: str | None, call: Call) -> tuple
                 problems += _labelled_problems(run, name, location)
             else:
                 texts += sample_texts(inputs.documents(run, name, location, "authors"), run.engine)
-        problems += make_problems(texts) if texts else []
+        problems += make_problems(texts) if not problems or can_pair(texts) else []
         if len({problem.same for problem in problems}) < 2:
             raise InputError("Training needs both same-author and different-author problems.")
         texts += background_texts(run, background)

@@ -19,6 +19,7 @@ NEIGHBOURS = "shared neighbours"
 MOST_PASSAGES = 200
 _KNOWN_PASSAGES_THAT_COUNT = 5
 _NEIGHBOURS_WEIGHT = 0.7
+_SHORTEST_SHARE = 0.2
 _TINY = 1e-9
 
 
@@ -31,12 +32,18 @@ def compare(space: Space, known: Sequence[str], questioned: Sequence[str]) -> Co
         return None
     # The features' weights might remember that these very texts were paired in training.
     recur = copied[: len(known)].any() and copied[len(known) :].any()
-    weights = np.ones_like(space.weights) if recur else space.weights
+    weights = space.weights_without(~unrelated) if recur else space.weights
     return _compare(space, tokens, len(known), unrelated, weights)
 
 
 def cut(texts: Sequence[str], chars: int) -> list[str]:
-    parts = [part for text in texts for part in passages(text, chars)]
+    """Long texts in passages, and very short ones, such as posts, joined up."""
+    parts: list[str] = []
+    for part in (part for text in texts for part in passages(text, chars)):
+        if parts and len(parts[-1]) < chars * _SHORTEST_SHARE:
+            parts[-1] += f" {part}"
+        else:
+            parts.append(part)
     return parts[:: -(-len(parts) // MOST_PASSAGES)]
 
 

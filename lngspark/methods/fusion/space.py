@@ -6,7 +6,6 @@ genre, are then shrunk (within-class covariance normalisation). Those directions
 the cohort's texts, so the shrinking needs only a text's products with them.
 """
 
-from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, Self
@@ -14,14 +13,15 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from lngspark.jit import Array, kernel
+from lngspark.jit import Array
+from lngspark.methods.fusion import kernels
 from lngspark.methods.fusion.cohort import Cohort
+from lngspark.methods.fusion.steadiness import Steadiness
 from lngspark.methods.fusion.views import VIEWS, occurrences
 from lngspark.profiles.lookup import Vocabulary
 from lngspark.text.tokens import Tokens
 
 _FEATURES_PER_VIEW = 4000
-_TEXTS_TO_TRUST_A_FEATURE = 1000
 _SHRINKAGE = 0.2
 _TELLTALES_PER_VIEW = 60
 _VIEW_WEIGHTS = np.array([view.weight for view in VIEWS], np.float32)
@@ -39,7 +39,7 @@ class Embedding(NamedTuple):
 class Space(Struct, frozen=True, dict=True):
     cohort: Cohort
     centre: np.ndarray
-    weights: np.ndarray
+    steadiness: Steadiness
     scales: np.ndarray
     """`[text, view]`: what gives each of the cohort's texts a length of 1."""
     products: np.ndarray
@@ -59,8 +59,8 @@ class Space(Struct, frozen=True, dict=True):
         vectors -= centre
         view_scales = _view_scales(vectors, cohort.views)
         vectors *= view_scales[:, cohort.views]
-        weights = _steadiness(vectors, cohort)
-        vectors *= weights
+        steadiness = Steadiness.of(vectors, cohort.writers)
+        vectors *= steadiness.weights(_spans(cohort.views))
         text_scales = 1 / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), _TINY)
         vectors *= text_scales
         products = (vectors @ vectors.T).astype(np.float64)
@@ -69,7 +69,7 @@ class Space(Struct, frozen=True, dict=True):
         lengths = np.sqrt(np.maximum(squares, _TINY))
         products, correction = products.astype(np.float32), correction.astype(np.float32)
         return cls(
-            cohort, centre, weights, view_scales * text_scales, products, correction, lengths
+            cohort, centre, steadiness, view_scales * text_scales, products, correction, lengths
         )
 
     def embed(self, tokens: Tokens, weights: Array) -> tuple[Embedding, Array]:
@@ -79,17 +79,19 @@ class Space(Struct, frozen=True, dict=True):
         counts = np.zeros((texts, len(self._vocabulary)), np.float32)
         totals = np.zeros((texts, len(VIEWS)), np.int64)
         for view, grams in occurrences(tokens):
-            _tally(self._vocabulary.numbers(grams.symbols), grams.bounds, counts)
+            kernels.tally(self._vocabulary.numbers(grams.symbols), grams.bounds, counts)
             totals[:, view] += grams.bounds[1:] - grams.bounds[:-1]
         strangeness = self._distance_from_cohort(counts[:, 1:], totals) / self._usual_distance
         return Embedding(
-            *_embed(counts, totals, self.bounds, _VIEW_WEIGHTS, self.centre, weights)
+            *kernels.unit_vectors(counts, totals, self.bounds, _VIEW_WEIGHTS, self.centre, weights)
         ), strangeness
 
     def cohort_products(self, texts: Embedding, weights: Array) -> Array:
         """`[text, view, cohort]`. Most roots are zero, so only the others meet the table."""
         levels, steps, factors = self._table
-        sums = _products(texts.roots * (weights * self.weights * steps), self.bounds, levels)
+        sums = kernels.level_sums(
+            texts.roots * (weights * self.weights * steps), self.bounds, levels
+        )
         centres = (
             self._centre_sums if weights is self.weights else self._sums_of(weights * self.centre)
         )
@@ -123,6 +125,17 @@ class Space(Struct, frozen=True, dict=True):
             )
         return pulls
 
+    def weights_without(self, texts: Array) -> Array:
+        """`weights`, had the writers of some of the cohort's texts not been there."""
+        gone = self.cohort.only(np.isin(self.cohort.writers, self.cohort.writers[texts]))
+        vectors = _roots(gone.counts, gone.totals, gone.views) - self.centre
+        vectors *= _view_scales(vectors, gone.views)[:, gone.views]
+        return self.steadiness.without(vectors, gone.writers).weights(_spans(gone.views))
+
+    @cached_property
+    def weights(self) -> Array:
+        return self.steadiness.weights(_spans(self.cohort.views))
+
     @cached_property
     def bounds(self) -> Array:
         return np.searchsorted(self.cohort.views, np.arange(len(VIEWS) + 1))
@@ -141,7 +154,7 @@ class Space(Struct, frozen=True, dict=True):
             255 // np.sqrt(np.maximum(cohort.counts.max(axis=0), 1), dtype=np.float32)
         ).clip(0.99)
         factors = (self.scales / np.sqrt(np.maximum(cohort.totals, 1))).T
-        return _levels(cohort.counts, per_root), 1 / per_root, factors
+        return kernels.root_levels(cohort.counts, per_root), 1 / per_root, factors
 
     @cached_property
     def _centre_sums(self) -> Array:
@@ -149,7 +162,7 @@ class Space(Struct, frozen=True, dict=True):
 
     def _sums_of(self, values: Array) -> Array:
         levels, steps, _ = self._table
-        return _products((values * self.weights * steps)[None], self.bounds, levels)
+        return kernels.level_sums((values * self.weights * steps)[None], self.bounds, levels)
 
     def _distance_from_cohort(self, counts: Array, totals: Array) -> Array:
         """A chi-square on the commonest features, less what sampling adds at this length."""
@@ -182,7 +195,7 @@ def _roots(counts: Array, totals: Array, views: Array) -> Array:
     return np.asarray(np.sqrt(counts / np.maximum(totals, 1).astype(np.float32)[:, views]))
 
 
-def _spans(views: Array) -> Sequence[slice]:
+def _spans(views: Array) -> list[slice]:
     bounds = np.searchsorted(views, np.arange(len(VIEWS) + 1))
     return list(map(slice, bounds[:-1], bounds[1:]))
 
@@ -200,23 +213,6 @@ def _view_scales(centred: Array, views: Array) -> Array:
     return np.asarray(np.sqrt(_VIEW_WEIGHTS / np.maximum(squares, _TINY)))
 
 
-def _steadiness(vectors: Array, cohort: Cohort) -> Array:
-    """From each feature's correlation between two texts by one writer, drawn towards its view's."""
-    mean, variance = vectors.mean(axis=0), vectors.var(axis=0) + _TINY**2
-    covariance, texts = np.zeros(len(mean)), 0
-    for writer in np.flatnonzero(np.bincount(cohort.writers) > 1):
-        own = vectors[cohort.writers == writer] - mean
-        covariance += (own.sum(axis=0) ** 2 - np.square(own).sum(axis=0)) / (len(own) - 1)
-        texts += len(own)
-    correlations, weights = covariance / variance / max(texts, 1), np.ones(len(mean), np.float32)
-    trust = texts / (texts + _TEXTS_TO_TRUST_A_FEATURE)
-    for span in _spans(cohort.views):
-        if span.stop > span.start:
-            usual = max(correlations[span].mean(), 0.005)
-            weights[span] = np.sqrt(np.maximum(1 + trust * (correlations[span] / usual - 1), 0.5))
-    return weights
-
-
 def _correction(products: Array, writers: Array) -> Array:
     sizes = np.bincount(writers)
     centring = np.eye(len(writers)) - (writers[:, None] == writers) / sizes[writers]
@@ -226,78 +222,3 @@ def _correction(products: Array, writers: Array) -> Array:
         return np.zeros_like(products)
     ridge = _SHRINKAGE * np.trace(within) / directions
     return np.linalg.solve(within + ridge * np.eye(len(writers)), centring)
-
-
-@kernel
-def _tally(numbers: Array, bounds: Array, counts: Array) -> None:
-    for row in range(len(counts)):
-        for number in numbers[bounds[row] : bounds[row + 1]]:
-            counts[row, number] += 1
-
-
-@kernel
-def _embed(
-    counts: Array, totals: Array, bounds: Array, view_weights: Array, centre: Array, weights: Array
-) -> tuple[Array, Array, Array]:
-    roots, factors = (
-        np.empty((len(counts), len(centre)), np.float32),
-        np.empty(totals.shape, np.float32),
-    )
-    vectors = np.empty_like(roots)
-    for text in range(len(counts)):
-        length = 0.0
-        for view in range(len(view_weights)):
-            start, stop = bounds[view], bounds[view + 1]
-            own, found = roots[text, start:stop], counts[text, start + 1 : stop + 1]
-            usual, steadiness = centre[start:stop], weights[start:stop]
-            per_total, plain, weighted = np.float32(1 / max(totals[text, view], 1)), _TINY, 0.0
-            for i in range(len(own)):
-                own[i] = np.sqrt(found[i] * per_total)
-            for i in range(len(own)):
-                plain += (own[i] - usual[i]) ** 2
-                weighted += ((own[i] - usual[i]) * steadiness[i]) ** 2
-            factors[text, view] = np.sqrt(view_weights[view] / plain)
-            length += weighted * view_weights[view] / plain
-        for view in range(len(view_weights)):
-            factor = np.float32(factors[text, view] / np.sqrt(max(length, _TINY)))
-            factors[text, view] = factor
-            for i in range(np.uint64(bounds[view]), np.uint64(bounds[view + 1])):
-                roots[text, i] *= factor
-                vectors[text, i] = weights[i] * (roots[text, i] - factor * centre[i])
-    return roots, factors, vectors
-
-
-@kernel
-def _levels(counts: Array, per_root: Array) -> Array:
-    levels = np.empty((len(per_root), len(counts)), np.uint8)
-    for start in range(0, len(per_root), 64):  # Transposing a strip at a time stays in cache.
-        for text in range(len(counts)):
-            for feature in range(start, min(start + 64, len(per_root))):
-                levels[feature, text] = (
-                    np.sqrt(np.float32(counts[text, feature])) * per_root[feature] + 0.5
-                )
-    return levels
-
-
-@kernel
-def _products(values: Array, bounds: Array, levels: Array) -> Array:
-    """Four features at a time, to load and store each sum less often."""
-    sums = np.zeros((len(values), len(bounds) - 1, levels.shape[1]), np.float32)
-    used = np.zeros(len(levels) + 4, np.int64)
-    amounts = np.zeros(len(levels) + 4, np.float32)
-    for text in range(len(values)):
-        for view in range(len(bounds) - 1):
-            count = 0
-            for feature in range(bounds[view], bounds[view + 1]):
-                used[count], amounts[count] = feature, values[text, feature]
-                count += amounts[count] != 0
-            amounts[count : count + 4] = 0
-            own = sums[text, view]
-            for at in range(0, count, 4):
-                a, b, c, d = used[at], used[at + 1], used[at + 2], used[at + 3]
-                p, q, r, s = amounts[at], amounts[at + 1], amounts[at + 2], amounts[at + 3]
-                for i in range(len(own)):
-                    own[i] += (p * levels[a, i] + q * levels[b, i]) + (
-                        r * levels[c, i] + s * levels[d, i]
-                    )
-    return sums
