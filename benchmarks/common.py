@@ -46,7 +46,7 @@ def evaluate(out, truth):
 
 def read_problems(folder):
     from lngspark.commands.evaluate import read_truth
-    from lngspark.engine import LocalEngine
+    from lngspark.local import LocalEngine
     from lngspark.reading.problems import read_cases
     from lngspark.reading.sources import list_tree
     from lngspark.settings import Settings

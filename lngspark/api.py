@@ -5,8 +5,9 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from lngspark.engine import LocalEngine, one_thread
+from lngspark.engine import one_thread
 from lngspark.errors import InputError
+from lngspark.local import LocalEngine
 from lngspark.methods import verifier_type
 from lngspark.methods.verifier import Verifier
 from lngspark.problems import Problem, Text

@@ -14,8 +14,9 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 import pyarrow as pa
 
-from lngspark.engine import PARTITION_BYTES, Engine, LocalEngine, Progress, Shards, silent
+from lngspark.engine import PARTITION_BYTES, Engine, Progress, Shards, silent
 from lngspark.errors import InputError
+from lngspark.local import LocalEngine
 from lngspark.pipelines.ledger import Ledger
 from lngspark.reading.records import SKIPPED
 from lngspark.reading.sources import RUN_FILE, Tree, list_tree, local_path, printable

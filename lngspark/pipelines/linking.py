@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lngspark.engine import Engine, Shards
+from lngspark.engine import Engine, Shards, one_thread
 from lngspark.errors import InputError
 from lngspark.evidence.links import LEAST_ACCOUNTS, assess_links, clusters, neighbours_needed
 from lngspark.jit import Array
@@ -50,7 +50,10 @@ def link(authors: Authors, screener: Screener, settings: Settings) -> dict[str, 
     chosen = names.take(authors.by_lot()[:_SAMPLE_ACCOUNTS])
     drawn = accounts.map(lambda table: table.filter(pc.is_in(table["author"], chosen)))
     sample = tally_of(concat(drawn.collect("Sampling")).sort_by("author"), screener)
-    scorer = screener.learn_for_links(CountedAuthors(authors, screener), sample, Guidance(settings))
+    with one_thread():
+        scorer = screener.learn_for_links(
+            CountedAuthors(authors, screener), sample, Guidance(settings)
+        )
     width = min(count - 1, max(settings.top, neighbours_needed(count)))
     own, neighbours, closeness = Gallery(authors, screener, scorer, settings).others(
         accounts, width

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lngspark.engine import Shards
+from lngspark.engine import Shards, one_thread
 from lngspark.evidence.claims import P_GRID, RIVALS, Claims, null_share, q_values
 from lngspark.jit import Array
 from lngspark.methods.screener import Guidance, Ranking, Screener
@@ -93,7 +93,8 @@ def screen(
     guidance = Guidance(
         settings, model, CountedAuthors(background, screener) if background else None
     )
-    gallery = Gallery(authors, screener, screener.learn(corpus, guidance), settings)
+    with one_thread():
+        gallery = Gallery(authors, screener, screener.learn(corpus, guidance), settings)
     claims = calibrate(corpus, gallery, guidance, engine) if authors.has_several_sources else None
     limits = _limits(corpus.drawn) if claims else None
     rankings = gallery.search(questioned.flat_map(_queries), max(settings.top, RIVALS))
