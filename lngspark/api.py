@@ -18,7 +18,9 @@ from lngspark.text.normal import normalise
 
 __all__ = ["Result", "distance", "load_model", "verify"]
 
-Texts = str | Iterable[str]
+Document = str | PathLike[str]
+"""A text, or the path of a file: a `str` is always the text itself."""
+Texts = Document | Iterable[Document]
 Background = Mapping[str, Texts] | Iterable[str] | str | PathLike[str]
 Model = Verifier | str | PathLike[str]
 
@@ -49,12 +51,12 @@ def distance(
 
 def verify(
     known: Texts,
-    questioned: str,
+    questioned: Document,
     background: Background | None = None,
     model: Model | None = None,
     **settings: Any,
 ) -> Result:
-    """Did the author of the `known` texts write `questioned`?
+    """Did the author of the `known` texts write `questioned`? Each is a text, or a `Path`.
 
     `background` is other people's texts: a mapping from author to texts, a list of texts, or the
     path of a folder or table. `model` is what `lngspark train` wrote, or `load_model` returned.
@@ -83,11 +85,24 @@ def make_verifier(
 def _texts(given: Texts, name: str) -> list[str]:
     texts = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
     for text in texts:
-        if not isinstance(text, str):
+        if not isinstance(text, str | PathLike):
             raise InputError(f"`{name}` must be text, not {type(text).__name__}.")
     if not texts:
         raise InputError(f"`{name}` needs at least one text.")
-    return [normalise(text) for text in texts]
+    return [normalise(text) if isinstance(text, str) else _read(Path(text)) for text in texts]
+
+
+def _read(path: Path) -> str:
+    from lngspark.reading.files import read_file
+    from lngspark.reading.records import cleaned
+    from lngspark.reading.sources import list_tree
+
+    tree = list_tree(path)
+    records = [cleaned(r) for r in read_file(tree.files[0], Settings())] if tree.is_file else []
+    if len(records) != 1 or records[0].text is None:
+        reason = records[0].reason if len(records) == 1 else "it must be one file with one text"
+        raise InputError(f"Can't use {path}: {reason}.")
+    return records[0].text
 
 
 def _background_texts(background: Background, settings: Settings) -> list[Text]:

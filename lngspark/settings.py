@@ -76,6 +76,8 @@ def make_settings(config: Path | None = None, **flags: Any) -> Settings:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
         problem = str(error).replace("Object contains unknown field", "unknown key")
+        for name, choices in (("measures", MEASURES), ("unit", get_args(Unit))):
+            problem += f" (choose from {', '.join(choices)})" * (f"$.{name}" in problem)
         raise InputError(f"Wrong setting: {problem.replace('$.', '')}.") from None
 
 

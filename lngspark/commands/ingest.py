@@ -40,7 +40,7 @@ def _write_documents(run: Run, tree: Tree) -> Ledger:
     if collection := attribution_problems(tree):
         run.record["collection"] = msgspec.to_builtins(collection)
         tree = without_descriptions(tree)
-    tables = read_documents(tree, "either", run.settings, run.engine)
+    tables = read_documents(tree, "both", run.settings, run.engine)
     return run.write(tables, {"documents": DOCUMENTS, "skipped": SKIPPED}, convert, "Reading")
 
 

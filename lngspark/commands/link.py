@@ -14,8 +14,6 @@ def link(location: str, call: Call) -> tuple[Run, pa.Table]:
         authors = inputs.listed_authors(run, location, screener, keep_shared=False)
         with run.stage("scoring"):
             tables = linking.link(authors, screener, run.settings)
-        order = [("q_value", "ascending"), ("score", "descending")]
-        tables["results"] = tables["results"].sort_by(order)
         schemas = {"results": linking.RESULTS, "votes": linking.VOTES}
         outputs.write_results(run, run.engine.spread([tables]), schemas, "Writing")
         groups = len(tables["results"]["cluster"].drop_null().unique())

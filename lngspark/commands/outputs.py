@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -9,7 +10,7 @@ from lngspark.commands.run import Run, Tables
 from lngspark.engine import Shards
 from lngspark.pipelines.ledger import Ledger
 from lngspark.storage.exports import CSV_ROWS, write_csv
-from lngspark.storage.parts import read_batches, read_rows
+from lngspark.storage.parts import best_first, read_batches
 
 
 def write_results(
@@ -32,10 +33,26 @@ def summarise(run: Run, order: list[str]) -> pa.Table:
             counted = firsts["decision"].value_counts().to_pylist()
             decisions.update({entry["values"]: entry["counts"] for entry in counted})
         run.record.setdefault("counts", {}).update(results=rows, **decisions)
-        head = read_rows(run.folder / "results", CSV_ROWS).sort_by(
-            [(n, "ascending") for n in order]
-        )
+        texts = decisions.total()
+        head = _strongest(run.folder / "results", max(1, CSV_ROWS // max(1, texts)))
+        head = head.sort_by([(name, "ascending") for name in order])
         write_csv(head, run.folder / "results.csv")
-    if rows > CSV_ROWS:
-        run.notes.append(f"results.csv has {CSV_ROWS:,} of the {rows:,} rows; results/ has all.")
+    if rows > len(head):
+        run.notes.append(
+            f"results.csv has the best {len(head):,} of {rows:,} rows; results/ has all."
+        )
     return head
+
+
+def _strongest(folder: Path, ranks: int) -> pa.Table:
+    """Every text's first few ranks, or if even the firsts are too many, the strongest of those."""
+    kept: list[pa.Table] = []
+    for table in read_batches(folder):
+        kept.append(
+            table.filter(table["rank"].to_numpy() <= ranks)
+            if "rank" in table.column_names
+            else table
+        )
+        if sum(map(len, kept)) > CSV_ROWS:
+            kept = [best_first(pa.concat_tables(kept))[:CSV_ROWS]]
+    return pa.concat_tables(kept)

@@ -16,6 +16,7 @@ from lngspark.methods import verifier_type
 from lngspark.methods.verifier import Verifier
 from lngspark.pipelines import verification
 from lngspark.pipelines.ledger import rows_of
+from lngspark.reading.files import is_table
 from lngspark.reading.problems import Case, problem_layout
 from lngspark.reading.records import usable
 from lngspark.storage.exports import write_answers
@@ -71,6 +72,16 @@ def verify_case(
 
 def _texts(run: Run, name: str, location: str) -> list[tuple[str, str]]:
     tables = inputs.documents(run, name, location, "texts").map(usable).collect("Reading")
+    authors = {author for table in tables for author in table["author"].to_pylist() if author}
+    if len(authors) > 1 and name != "questioned":
+        if is_table(location):
+            raise InputError(
+                f"{location} has texts by {len(authors):,} authors, not one. "
+                "To rank them all, use `lngspark screen`."
+            )
+        run.notes.append(
+            f"All {len(authors):,} sub-folders of {location} were taken as one author's."
+        )
     return sorted(row for table in tables for row in rows_of(table, "doc_id", "text"))
 
 

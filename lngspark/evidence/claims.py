@@ -15,6 +15,7 @@ LEAST_STRANGERS = 19
 """Fewer can't show a p-value of 0.05."""
 LEAST_GENUINE = 5
 _LEAST_NULL_SHARE = 0.25
+_IMAGINED_STRANGERS = 4
 _TAIL_SHARE = 0.1
 # p-values are rounded up to this grid, so that q-values need only a histogram of them.
 P_GRID = np.geomspace(1e-6, 1, 2048)
@@ -49,6 +50,10 @@ class Claims(Struct, frozen=True):
         log10_lr = self.ratios.log10_lr(
             self.ratios.log_odds(leads, 1) + math.log(self.accuracy / self.crowding)
         )
+        # The fitted line rises for ever, but no lead shows more than the best cut-off did.
+        beaten = (1 + len(null) - np.searchsorted(null, self.ratios.same)) / (len(null) + 1)
+        reached = self.accuracy * np.linspace(1, 0, len(beaten), endpoint=False)
+        log10_lr = np.minimum(log10_lr, max(0.0, math.log10(np.max(reached / beaten))))
         p_values = (1 + len(null) - np.searchsorted(null, leads[:, 0])) / (len(null) + 1)
         if self.crowding > 1:
             # A longer list gives more chances of a freak lead than the sample can count, so its
@@ -67,11 +72,17 @@ def q_values(p_values: Array, counts: Array) -> Array:
     return np.minimum.accumulate(ratios[::-1])[::-1].clip(max=1)
 
 
-def null_share(counts: Array) -> float:
-    """Storey's estimate, from a histogram on P_GRID, of the share of first candidates that are
-    wrong: their p-values are uniform, and nearly all that lie above a half are theirs."""
+def batch_q_values(counts: Array) -> Array:
+    """For each place on P_GRID, from a batch's histogram on it.
+
+    Wrong first candidates have uniform p-values, and nearly all above a half are theirs, which
+    gives Storey's estimate of their share. A few imagined strangers join the batch, or a text
+    screened alone would be claimed whenever one stranger in twenty would be.
+    """
     above = 1 + counts[P_GRID > 0.5].sum()
-    return float(np.clip(2 * above / max(1, counts.sum()), _LEAST_NULL_SHARE, 1))
+    null_share = np.clip(2 * above / max(1, counts.sum()), _LEAST_NULL_SHARE, 1)
+    padded = np.append(counts[:-1], counts[-1] + _IMAGINED_STRANGERS)
+    return np.asarray(q_values(P_GRID, padded) * null_share)
 
 
 def _spreads(closeness: Array) -> Array:

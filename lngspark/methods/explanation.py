@@ -12,6 +12,7 @@ class Feature(Struct, frozen=True):
     weight: float
     known: float | None = None
     questioned: float | None = None
+    background: float | None = None
     """Uses per 1,000 words."""
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lngspark.engine import Shards, one_thread
-from lngspark.evidence.claims import P_GRID, RIVALS, Claims, null_share, q_values
+from lngspark.evidence.claims import P_GRID, RIVALS, Claims, batch_q_values
 from lngspark.jit import Array
 from lngspark.methods.screener import Guidance, Ranking, Screener
 from lngspark.methods.verifier import Verifier
@@ -103,7 +103,7 @@ def screen(
     if claims:
         assessed = assessed.keep()
         counts = assessed.map_partitions(_count_p_values).reduce(partial(np.sum, axis=0), "Scoring")
-        q_by_place = q_values(P_GRID, counts) * null_share(counts)
+        q_by_place = batch_q_values(counts)
     names = engine.share(authors.names)
     figures = {"authors": len(authors.names), "blocks": gallery.blocks, "calibrated": bool(claims)}
     return Screening(assessed.map(lambda a: _tables(a, names.value, q_by_place, settings)), figures)

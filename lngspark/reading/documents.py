@@ -19,7 +19,7 @@ from lngspark.reading.records import DOCUMENTS, document_tables, with_column, wi
 from lngspark.reading.sources import Source, Tree, pack
 from lngspark.settings import Settings
 
-Role = Literal["texts", "authors", "either"]
+Role = Literal["texts", "authors", "either", "both"]
 CORPUS_FORMAT = 1
 NO_AUTHOR = "has no author: put it in its author's sub-folder, or fill the table's author column"
 REPEATED = "repeats an earlier row, which counts once"
@@ -34,7 +34,9 @@ def read_documents(tree: Tree, role: Role, settings: Settings, engine: Engine) -
         raise InputError(f"{tree.root} is a damaged index: its run.json is missing or unreadable.")
     else:
         sources = tree.pieces
-        read = partial(_new_tables, settings=settings, alone=tree.is_file)
+        read = partial(
+            _new_tables, settings=settings, alone=tree.is_file, needed=_needed(role, settings)
+        )
     if not sources:
         raise InputError(f"{tree.root} has no files. lngspark looked for {KINDS}.")
     tables = tree.spread(pack([[source] for source in sources], engine), engine).flat_map(read)
@@ -100,8 +102,18 @@ def read_part(source: Source, columns: list[str] | None = None) -> pa.Table:
         raise InputError(f"{source.location} is damaged. Make it again from its texts.") from None
 
 
-def _new_tables(sources: list[Source], settings: Settings, alone: bool) -> Iterator[pa.Table]:
-    records = (record for source in sources for record in read_file(source, settings, alone))
+def _needed(role: Role, settings: Settings) -> set[str]:
+    """A column that the user named must be in the input that it is for, but not in others."""
+    ids, authors = {settings.id_column} - {"doc_id"}, {settings.author_column} - {"author"}
+    return {"texts": ids, "authors": authors, "either": set(), "both": ids | authors}[role]
+
+
+def _new_tables(
+    sources: list[Source], settings: Settings, alone: bool, needed: set[str]
+) -> Iterator[pa.Table]:
+    records = (
+        record for source in sources for record in read_file(source, settings, alone, needed)
+    )
     return document_tables(records, settings.language)
 
 

@@ -3,7 +3,7 @@
 import gzip
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from functools import partial
@@ -50,17 +50,21 @@ class _File(NamedTuple):
     """It is the whole input, so what it holds needs no prefix to be told apart."""
     depth: int = 0
     row_groups: range | None = None
+    needed: Set[str] = frozenset()
+    """The columns that a table must have, beside its texts."""
 
     @property
     def suffix(self) -> str:
         return suffix_of(self.name)
 
 
-def read_file(source: Source, settings: Settings, alone: bool = False) -> Iterator[Record]:
+def read_file(
+    source: Source, settings: Settings, alone: bool = False, needed: Set[str] = frozenset()
+) -> Iterator[Record]:
     """Never raises: what can't be read is a record with a reason."""
     if source.trouble:
         return iter([Record(source.name, reason=source.trouble)])
-    return _guarded(_as_file(source, alone), settings)
+    return _guarded(_as_file(source, alone)._replace(needed=needed), settings)
 
 
 def read_rows(source: Source, columns: Columns, encoding: str | None) -> Iterator[Row]:
@@ -122,7 +126,9 @@ def _records(file: _File, settings: Settings) -> Iterator[Record]:
 def _contents(file: _File, settings: Settings) -> Iterator[Record]:
     if file.suffix in _TABLES:
         rows = _rows(file, tables.document_columns(settings), settings.encoding)
-        yield from tables.row_records(rows, "" if file.alone else f"{file.name}:", settings)
+        yield from tables.row_records(
+            rows, "" if file.alone else f"{file.name}:", settings, file.needed
+        )
     elif file.suffix == ".mbox":
         from lngspark.reading.mail import mailbox_messages
 
@@ -197,10 +203,10 @@ def _members(file: _File, settings: Settings) -> Iterator[Record]:
                 else f"{file.place.rpartition('/')[0]}/{PurePosixPath(inner).name}".lstrip("/")
             )
             opener = partial(_open_member, archive, member)
-            yield from _guarded(
-                _File(name, place, member.file_size, opener, file.allowance, False, file.depth + 1),
-                settings,
+            inside = _File(
+                name, place, member.file_size, opener, file.allowance, False, file.depth + 1
             )
+            yield from _guarded(inside._replace(needed=file.needed), settings)
 
 
 def _wrapper(archive: str, members: list[ZipInfo]) -> str:

@@ -1,7 +1,7 @@
 """Documents from the rows of a table."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from typing import Any
 
 from lngspark.reading.records import Record
@@ -17,14 +17,15 @@ def document_columns(settings: Settings) -> Columns:
     )
 
 
-def row_records(rows: Iterable[Row], prefix: str, settings: Settings) -> Iterator[Record]:
-    """A row with no id is named by `prefix` and its number."""
-    asked = {settings.id_column, settings.author_column} - {"doc_id", "author"}
+def row_records(
+    rows: Iterable[Row], prefix: str, settings: Settings, needed: Set[str]
+) -> Iterator[Record]:
+    """A row with no id is named by `prefix` and its number. Rows must have the `needed` columns."""
     for number, cells, reason, encoding, sheet in rows:
         text = cells.get(settings.text_column)
         if isinstance(text, list | dict):
             reason = "its text cell holds a list or an object, not text"
-        elif reason is None and (missing := asked - cells.keys()):
+        elif reason is None and (missing := [name for name in needed if name not in cells]):
             reason = f"no column is named {min(missing)!r}"
         given_id = cell_name(cells.get(settings.id_column))
         place = prefix + ":".join(str(part) for part in (sheet, number) if part)

@@ -16,14 +16,13 @@ from lngspark.report import charts
 from lngspark.report.case import case_page
 from lngspark.report.evaluation import plots
 from lngspark.report.page import render
-from lngspark.storage.parts import read_batches, read_rows
+from lngspark.storage.parts import best_first, read_batches, read_rows
 from lngspark.storage.staging import EVALUATION_FILE, EXPLANATION_FILE, REPORT_FILE, write_whole
 
 _ROWS = 1000
 _GROUPS = 100
 _MEMBERS = 12
 _SKIPPED_ROWS = 200
-_BEST_FIRST = [("q_value", "ascending"), ("score", "descending")]
 _COLOURS = {"same": charts.SAME, "different": charts.DIFFERENT, "undecided": charts.NEUTRAL}
 
 
@@ -61,8 +60,7 @@ def _results(folder: Path) -> dict[str, Any]:
     for table in read_batches(folder / "results"):
         if "rank" in table.column_names:
             table = table.filter(pc.equal(table["rank"], 1)).drop_columns("rank")
-        order = [key for key in _BEST_FIRST if key[0] in table.column_names]
-        best = [pa.concat_tables([*best, table]).sort_by(order)[:_ROWS]]
+        best = [best_first(pa.concat_tables([*best, table]))[:_ROWS]]
         for decision in _COLOURS:
             scores[decision].append(
                 table["score"].filter(pc.equal(table["decision"], decision)).to_numpy()

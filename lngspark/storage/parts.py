@@ -86,11 +86,10 @@ def read_batches(folder: Path, columns: list[str] | None = None) -> Iterator[pa.
         raise InputError(f"{folder} is missing or damaged.") from None
 
 
-def read_rows(folder: Path, most: int | None = None) -> pa.Table:
-    tables, rows = [], 0
-    for table in read_batches(folder):
-        tables.append(table)
-        rows += len(table)
-        if most is not None and rows >= most:
-            break
-    return pa.concat_tables(tables).slice(0, most)
+def read_rows(folder: Path) -> pa.Table:
+    return pa.concat_tables(read_batches(folder))
+
+
+def best_first(results: pa.Table) -> pa.Table:
+    order = [("q_value", "ascending"), ("score", "descending")]
+    return results.sort_by([key for key in order if key[0] in results.column_names])

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from tests.samples import write
+import lngspark
+from tests.samples import prose, write, write_jsonl
 
 
 def test_a_screening_writes_the_whole_folder(cli, authors, questioned):
@@ -69,3 +70,40 @@ def test_wrong_calls_exit_2(cli, authors, questioned):
     assert cli("screen", questioned, "--authors", authors, "--model", authors).refused(
         "not a model"
     )
+
+
+def test_a_named_column_is_needed_only_where_it_is_used(cli, tmp_path):
+    known = write_jsonl(tmp_path / "k.jsonl", [{"who": a, "text": prose(a)} for a in "ab"])
+    asked = write_jsonl(tmp_path / "q.jsonl", [{"post": "p1", "text": prose("b", 1)}])
+    run = cli("screen", asked, "--authors", known, "--id-column", "post", "--author-column", "who")
+    assert run.firsts["p1"]["author"] == "b"
+
+
+def test_known_texts_by_several_authors_are_not_pooled_in_silence(cli, tmp_path, authors):
+    table = write_jsonl(tmp_path / "k.jsonl", [{"author": a, "text": prose(a)} for a in "ab"])
+    case = "verify", "--questioned", write(tmp_path / "q.txt", prose("a", 1)), "--known"
+    assert cli(*case, table).refused("2 authors")
+    assert "4 sub-folders" in cli(*case, authors).err
+
+
+@pytest.mark.parametrize(("limit", "texts", "ranks"), [(9, 4, 2), (3, 3, 1)])
+def test_a_cut_spreadsheet_keeps_the_best_rows(
+    cli, monkeypatch, authors, questioned, limit, texts, ranks
+):
+    monkeypatch.setattr("lngspark.commands.outputs.CSV_ROWS", limit)
+    run = cli("screen", questioned, "--authors", authors)
+    best = sorted(run.firsts, key=lambda doc_id: -run.firsts[doc_id]["score"])[:texts]
+    lines = (run.folder / "results.csv").read_text().splitlines()[1:]
+    assert [line.split(",")[:2] for line in lines] == [
+        [d, str(r + 1)] for d in sorted(best) for r in range(ranks)
+    ]
+
+
+def test_python_reads_a_path_and_takes_a_string_as_text(tmp_path):
+    known, asked = (
+        write(tmp_path / "k.html", f"<p>{prose('a')}"),
+        write(tmp_path / "q.txt", prose("a", 1)),
+    )
+    assert lngspark.verify([known], asked) == lngspark.verify(prose("a"), prose("a", 1))
+    with pytest.raises(lngspark.InputError, match="empty"):
+        lngspark.verify([known], write(asked, ""))

@@ -57,7 +57,7 @@ def test_only_the_q_value_depends_on_the_batch(cli, tmp_path):
         cli("screen", asked(tmp_path, a), "--authors", listed).firsts["3/0"]
         for a in ([3], range(60))
     )
-    assert alone.pop("q_value") != among.pop("q_value")
+    assert alone["q_value"] > among["q_value"]
     assert [alone[key] for key in ("author", "score", "log10_lr")] == [
         among[key] for key in ("author", "score", "log10_lr")
     ]

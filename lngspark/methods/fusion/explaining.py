@@ -63,6 +63,7 @@ class _Trace:
     def __init__(self, sides: Sides, judge: Judge, comparison: Comparison) -> None:
         prints, weights = comparison.features()
         self._comparison, self._plain = comparison, judge.space is None
+        self._space = judge.space
         self._vocabulary, self._weights = Vocabulary(prints), np.append(0.0, weights)
         known, questioned = (cut(t, judge.passage_chars) for t in (sides.known, [sides.questioned]))
         self._tokens = tokens = tokenise([*known, *questioned])
@@ -82,27 +83,36 @@ class _Trace:
         used, readings = self._uses.any(axis=0), Readings(self._tokens)
         weights = self._weights * used
         order = np.argsort(weights, kind="stable")
-        heaviest = [n for n in order[::-1][:_FEATURES_A_SIDE] if weights[n] > 0]
-        heaviest += [n for n in order[:_FEATURES_A_SIDE] if weights[n] < 0]
         features = []
-        for number in heaviest:
-            view, start, stop = VIEWS[self._examples[number, 0]], *self._examples[number, 1:]
-            rates = (1000 * self._uses[:, number] / self._words).tolist()
-            features.append(
-                Feature(
-                    view.label(readings, start, stop), view.name, float(weights[number]), *rates
-                )
-            )
-        weights[heaviest] = 0
+        for side in (order[::-1][weights[order[::-1]] > 0], order[weights[order] < 0]):
+            # One mark is a feature of several views. It is shown once, with all of its weight.
+            merged: dict[tuple[object, ...], Feature] = {}
+            for number in side[: 3 * _FEATURES_A_SIDE]:
+                view, start, stop = VIEWS[self._examples[number, 0]], *self._examples[number, 1:]
+                label, rates = view.label(readings, start, stop), self._rates(number)
+                key = (label, *rates[:2])
+                if key in merged or len(merged) < _FEATURES_A_SIDE:
+                    old = merged.get(key) or Feature(label, view.name, 0.0, *rates)
+                    merged[key] = replace(old, weight=old.weight + float(weights[number]))
+                    weights[number] = 0
+            features += sorted(merged.values(), key=lambda feature: -abs(feature.weight))
         sums = {
             "all other features that favour one author": weights[weights > 0].sum(),
             "all other features that favour two": weights[weights < 0].sum(),
-            "features that neither side uses": self._weights[~used].sum(),
+            "features of the background that neither side uses": self._weights[~used].sum(),
         }
         sums |= {v.model: v.vote * v.weight for v in self._comparison.votes if v.distance is None}
         return features + [
             Feature(label, "", float(total)) for label, total in sums.items() if total
         ]
+
+    def _rates(self, number: int) -> list[float]:
+        rates: list[float] = (1000 * self._uses[:, number] / self._words).tolist()
+        if self._space:
+            # The cohort kept its count of tokens, not of words. Take the share in this case.
+            words = self._space.cohort.totals[:, 0].sum() * self._tokens.is_word.mean()
+            rates.append(float(1000 * self._space.cohort.counts[:, number - 1].sum() / words))
+        return rates
 
     def along(self, texts: list[str]) -> list[Array]:
         """For each character, the weight of its word: each feature's is shared among its uses."""

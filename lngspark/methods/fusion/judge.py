@@ -80,7 +80,7 @@ class Judge(Struct, frozen=True):
         else:
             log_odds = habit.slope * (evidence - habit.threshold)
             least, decisive = habit.least_words, not habit.different < evidence < habit.same
-            doubt = "the evidence is too weak to decide: there are no labelled texts to weigh it by"
+            doubt = "the evidence is too weak to decide: add a background, filed by author"
         if self.space and log_odds > 0 and (decisive or (log10_lr or 0) >= LEAST_LOG10_LR):
             objection = self._objection(sides, comparison)
             decisive, doubt = decisive and not objection, objection or doubt

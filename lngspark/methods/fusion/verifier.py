@@ -67,7 +67,8 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
         for language, judge in self.judges.items():
             if judge.space is None:
                 notes.append(
-                    f"Too few texts in {language} to learn from: they are compared plainly."
+                    f"Too few texts in {language} to learn style from: cases will be compared "
+                    "plainly, and these texts serve only to calibrate that."
                 )
             if judge.calibration is None:
                 notes.append(

@@ -93,7 +93,9 @@ class Readings:
 
     def as_clause(self, start: int, stop: int) -> str:
         *words, mark = self._inside(start, stop)
-        return f"about {len(words)} word(s), then {self._token(mark)}"
+        return f"{self._token(mark)} " + (
+            f"after a run of about {len(words)} tokens" if words else "straight after another mark"
+        )
 
     def _inside(self, start: int, stop: int) -> range:
         return range(*np.searchsorted(self._tokens.starts, [start, stop]))
