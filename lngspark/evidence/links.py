@@ -67,7 +67,7 @@ def clusters(first: Array, second: Array, accounts: int) -> Array:
 
 
 def _first_stranger(accounts: int) -> int:
-    return min(accounts // 3, int(np.clip(accounts // 9, 6, 25)))
+    return min(accounts // 3, int(np.clip(accounts // 16, 6, 25)))
 
 
 def _strangers(closeness: Array) -> tuple[Array, float]:
