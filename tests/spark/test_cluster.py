@@ -83,13 +83,18 @@ def test_a_shipped_environment_and_a_killed_executor(cli, cluster, tmp_path):
         "--partitions",
         6,
     )
+    job[3].write_text(job[3].read_text() + "a bad row, to be skipped\n")
     killed = []
 
     def kill_an_executor_once_it_holds_data():
         wait_for(lambda: list(tmp_path.glob(".out.*/*/skipped/part-*")), 240)
-        (executor,) = workers[0].children()
-        killed.append(executor.cmdline())
-        executor.kill()
+        # By now the executors hold the authors' texts, and nothing has been scored.
+        scored = list(tmp_path.glob(".out.*/*/results"))
+        for child in workers[0].children(recursive=True):
+            with suppress(psutil.Error):
+                if any("ExecutorBackend" in part for part in child.cmdline()):
+                    child.kill()
+                    killed.append(not scored)
 
     killer = threading.Thread(target=kill_an_executor_once_it_holds_data, daemon=True)
     killer.start()
@@ -102,7 +107,7 @@ def test_a_shipped_environment_and_a_killed_executor(cli, cluster, tmp_path):
     ]
     found = submit(url, *job, output=tmp_path / "out", options=options)
     assert found.rows() == cli(*job).rows()
-    assert any("Executor" in part for part in killed[0])
+    assert killed and all(killed)
 
 
 @pytest.mark.parametrize("kind", ["master", "remote"])
