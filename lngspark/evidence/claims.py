@@ -51,10 +51,10 @@ class Claims(Struct, frozen=True):
             self.ratios.log_odds(leads, 1) + math.log(self.accuracy / self.crowding)
         )
         # The fitted line rises for ever, but no lead shows more than the best cut-off did.
-        beaten = (1 + len(null) - np.searchsorted(null, self.ratios.same)) / (len(null) + 1)
+        beaten = _p_values(self.ratios.same, null)
         reached = self.accuracy * np.linspace(1, 0, len(beaten), endpoint=False)
         log10_lr = np.minimum(log10_lr, max(0.0, math.log10(np.max(reached / beaten))))
-        p_values = (1 + len(null) - np.searchsorted(null, leads[:, 0])) / (len(null) + 1)
+        p_values = _p_values(leads[:, 0], null)
         if self.crowding > 1:
             # A longer list gives more chances of a freak lead than the sample can count, so its
             # tail is continued as an exponential.
@@ -64,6 +64,11 @@ class Claims(Struct, frozen=True):
             p_values = np.where(leads[:, 0] > null[-1], np.minimum(p_values, tail), p_values)
             p_values = np.clip(p_values * self.crowding, 1 / (len(null) + 1), 1)
         return log10_lr, np.searchsorted(P_GRID, p_values).clip(max=len(P_GRID) - 1)
+
+
+def _p_values(leads: Array, null: Array) -> Array:
+    """The share of the ascending `null` that reaches each lead, counting the lead itself."""
+    return (1 + len(null) - np.searchsorted(null, leads)) / (len(null) + 1)
 
 
 def q_values(p_values: Array, counts: Array) -> Array:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from lngspark.engine import Engine, Shards
 from lngspark.jit import Array
 from lngspark.methods.screener import SAMPLE_AUTHORS, Sample, Screener
-from lngspark.pipelines.passages import PASSAGES, concat, runs, tallies, tally_of, with_counts
+from lngspark.pipelines.passages import PASSAGES, concat, runs, tallies, with_counts
 from lngspark.profiles.counts import Tally, stack_tallies
 from lngspark.reading.documents import split_table
 from lngspark.reading.records import with_column
@@ -173,10 +173,7 @@ def _pool_prolific(table: pa.Table, screener: Screener) -> pa.Table:
     heavy = pc.is_in(table["author"], prolific.combine_chunks())
     parts = [table.filter(pc.invert(heavy))]
     for _, own in author_runs(table.filter(heavy).sort_by("author"), 1):
-        sums = [
-            tuple(counts.pool_all() for counts in tally_of(own[start:stop], screener))
-            for start, stop in runs(own["chars"].to_numpy())
-        ]
+        sums = [tuple(counts.pool_all() for counts in tally) for tally in tallies(own, screener)]
         parts.append(with_counts(own[:1], tuple(c.pool_all() for c in stack_tallies(sums))))
     return concat(parts)
 

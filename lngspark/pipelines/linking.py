@@ -64,7 +64,7 @@ def link(authors: Authors, screener: Screener, settings: Settings) -> dict[str, 
     )
     enough = authors.census["chars"].to_numpy() >= LEAST_CHARS
     same = enough[first] & enough[second] & (False if q is None else q <= settings.fdr)
-    if (check := screener.topic_check(sample)) and same.any():
+    if same.any() and (check := screener.topic_check(sample)):
         pairs = list(
             zip(
                 names.take(first[same]).to_pylist(),
