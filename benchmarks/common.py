@@ -45,8 +45,8 @@ def evaluate(out, truth):
 
 
 def read_problems(folder):
-    from lngspark.commands.evaluate import read_truth
-    from lngspark.local import LocalEngine
+    from lngspark.execution.local import LocalEngine
+    from lngspark.pipelines.evaluate import read_truth
     from lngspark.reading.problems import read_cases
     from lngspark.reading.sources import list_tree
     from lngspark.settings import Settings

@@ -5,9 +5,9 @@ import numpy as np
 from benchmarks import baselines
 from benchmarks.common import header, row, timed
 from benchmarks.synthetic import novels
+from lngspark.kernels.cuts import most_frequent
 from lngspark.methods.lng.ensemble import Comparer, Ensemble
-from lngspark.pipelines.passages import runs
-from lngspark.profiles.cuts import most_frequent
+from lngspark.pipelines.stages.passages import runs
 from lngspark.settings import Settings
 
 KNOWN, QUESTIONED = 2000, 500

@@ -8,13 +8,13 @@ import pyarrow.parquet as pq
 
 from benchmarks.common import WORK, corpora, header, lngspark, read_problems, row, timed
 from lngspark import load_model, verify
-from lngspark.commands.run import Call
-from lngspark.commands.screen import screen
 from lngspark.evidence.metrics import auc
+from lngspark.kernels.counts import stack_tallies
 from lngspark.methods.delta import DeltaScreener
-from lngspark.methods.screener import Guidance, Piece, Sample
-from lngspark.pipelines.passages import runs
-from lngspark.profiles.counts import stack_tallies
+from lngspark.methods.screener import FitContext, ProfileShard, Sample
+from lngspark.pipelines.run import Call
+from lngspark.pipelines.screen import screen
+from lngspark.pipelines.stages.passages import runs
 from lngspark.settings import Settings
 
 
@@ -47,10 +47,12 @@ def delta():
     def method():
         screener = DeltaScreener()
         listed = Sample.of(count_in_runs(list(known.values())), np.arange(len(known)))
-        scorer = screener.learn(listed, Guidance(Settings()))
-        block = [Piece(listed.authors, scorer.profile([listed.tally]))]
+        scorer = screener.learn(listed, FitContext(Settings()))
+        block = [ProfileShard(listed.authors, scorer.profile([listed.tally]))]
         search = scorer.begin(len(asked), len(known), len(known))
-        scorer.scan([count_in_runs(list(asked.values()))], block, search, survey=True, rank=True)
+        scorer.scan(
+            [count_in_runs(list(asked.values()))], block, search, retrieve=True, rerank=True
+        )
         return scorer.conclude(search).authors
 
     def count_in_runs(texts):

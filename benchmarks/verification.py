@@ -12,8 +12,8 @@ from benchmarks.common import WORK, corpora, evaluate, header, lngspark, read_pr
 from benchmarks.papers import pan_sets
 from benchmarks.synthetic import novels
 from lngspark import load_model, verify
-from lngspark.commands.evaluate import read_truth
 from lngspark.evidence.metrics import auc, c_at_1
+from lngspark.pipelines.evaluate import read_truth
 
 RESAMPLES = 1000
 

@@ -5,16 +5,16 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from lngspark.engine import one_thread
 from lngspark.errors import InputError
-from lngspark.local import LocalEngine
+from lngspark.execution.engine import one_thread
+from lngspark.execution.local import LocalEngine
 from lngspark.methods import verifier_type
 from lngspark.methods.verifier import Verifier
-from lngspark.problems import Problem, Text
-from lngspark.result import Result
+from lngspark.report.result import Result
 from lngspark.settings import Settings, make_settings
 from lngspark.storage.model import load_model
 from lngspark.text.normal import normalise
+from lngspark.text.problems import Problem, Text
 
 __all__ = ["Result", "distance", "load_model", "verify"]
 
@@ -106,12 +106,12 @@ def _read(path: Path) -> str:
 
 
 def _background_texts(background: Background, settings: Settings) -> list[Text]:
-    from lngspark.pipelines.ledger import Ledger
-    from lngspark.pipelines.training import sample_texts
+    from lngspark.pipelines.stages.sampling import sample_texts
     from lngspark.reading.documents import read_documents, settle_ids
     from lngspark.reading.files import KINDS
     from lngspark.reading.records import Record, document_tables
     from lngspark.reading.sources import list_tree
+    from lngspark.reading.statistics import InputStatistics
 
     engine = LocalEngine()
     if isinstance(background, str | PathLike):
@@ -126,7 +126,7 @@ def _background_texts(background: Background, settings: Settings) -> list[Text]:
         ]
         tables = engine.spread(list(document_tables(records, settings.language)))
         documents = settle_ids(tables, "either", 1)
-    ledger = documents.map(Ledger.of_documents).reduce(Ledger.total, "Reading")
+    ledger = documents.map(InputStatistics.of_documents).reduce(InputStatistics.total, "Reading")
     ledger.require_something("the background", KINDS)
     ledger.warn("the background")
     return sample_texts(documents, engine)

@@ -1,15 +1,13 @@
 """Every setting, with its default and its valid range."""
 
 import codecs
-import tomllib
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct
 
 from lngspark.errors import InputError
-from lngspark.text.normal import normalise
 
 Measure = Literal["cng", "scap", "rlp", "d1", "d2"]
 Unit = Literal["chars", "bytes"]
@@ -65,9 +63,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
                 raise ValueError(f"unknown encoding {self.encoding!r}") from None
 
 
-def make_settings(config: Path | None = None, **flags: Any) -> Settings:
-    """Validated settings from a TOML file and flags. A flag that is None was not given."""
-    values = _read_toml(config) if config else {}
+def make_settings(config: Mapping[str, Any] | None = None, /, **flags: Any) -> Settings:
+    """Validated settings from a file's values and flags. A flag that is None was not given."""
+    values = dict(config or {})
     values |= {name: value for name, value in flags.items() if value is not None}
     for name, default in msgspec.structs.asdict(Settings()).items():
         if isinstance(default, tuple) and isinstance(values.get(name), str | int):
@@ -79,13 +77,3 @@ def make_settings(config: Path | None = None, **flags: Any) -> Settings:
         for name, choices in (("measures", MEASURES), ("unit", get_args(Unit))):
             problem += f" (choose from {', '.join(choices)})" * (f"$.{name}" in problem)
         raise InputError(f"Wrong setting: {problem.replace('$.', '')}.") from None
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    from lngspark.reading.decoding import read_text
-
-    try:
-        table = tomllib.loads(normalise(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
-    return {key.replace("-", "_"): value for key, value in table.items()}

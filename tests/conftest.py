@@ -67,8 +67,8 @@ class Outcome:
 @pytest.fixture(scope="session")
 def spark_session():
     """One real local Spark, started as the command line starts it."""
-    from lngspark.engine import silent
-    from lngspark.spark.session import Session
+    from lngspark.execution.engine import silent
+    from lngspark.execution.spark.session import Session
 
     session = Session("local[2]", submitted=False, verbose=False, progress=silent)
     stop, session.close = session.close, lambda: None
@@ -93,7 +93,7 @@ def cli(capsys, tmp_path, request, monkeypatch):
         arguments = [str(argument) for argument in arguments]
         if "local[2]" in arguments:
             session = request.getfixturevalue("spark_session")
-            monkeypatch.setattr("lngspark.spark.session.Session", lambda *_: session)
+            monkeypatch.setattr("lngspark.execution.spark.session.Session", lambda *_: session)
         if "-o" not in arguments and arguments[0] not in ("evaluate", "report"):
             count += 1
             arguments += ["-o", str(tmp_path / f"out{count}")]

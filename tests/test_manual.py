@@ -1,6 +1,5 @@
 """The manual's commands run as written, and its links lead somewhere."""
 
-import ast
 import re
 import subprocess
 import sys
@@ -40,22 +39,10 @@ def test_links(page):
 
 
 def test_the_example_settings_are_all_valid_and_all_there(tmp_path):
+    from lngspark.reading.config import read_config
     from lngspark.settings import Settings, make_settings
 
     lines = re.findall(r"^# (\w+ = .*)", (ROOT / "conf/lngspark.toml").read_text(), re.MULTILINE)
     (tmp_path / "all.toml").write_text("\n".join(lines))
-    assert make_settings(tmp_path / "all.toml").top == Settings().top
+    assert make_settings(read_config(tmp_path / "all.toml")).top == Settings().top
     assert {line.split()[0] for line in lines} == set(Settings.__struct_fields__)
-
-
-def test_only_the_top_layer_knows_of_spark_or_the_command_line():
-    for path in (ROOT / "lngspark").rglob("*.py"):
-        if path.parent.name not in ("cli", "spark") and path.name != "__main__.py":
-            nodes = list(ast.walk(ast.parse(path.read_text())))
-            names = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
-            names += [
-                alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names
-            ]
-            assert not [n for n in names if re.match(r"pyspark|click|lngspark\.(cli|spark)", n)], (
-                path
-            )

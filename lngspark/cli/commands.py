@@ -12,7 +12,7 @@ from lngspark.cli import display, options
 from lngspark.version import __version__
 
 if TYPE_CHECKING:
-    from lngspark.commands.run import Call, Cluster
+    from lngspark.pipelines.run import Call, Cluster
 
 
 class _InOrder(click.Group):
@@ -70,7 +70,7 @@ def verify(
     **flags: Any,
 ) -> None:
     """Did the author of the known texts write the questioned one?"""
-    from lngspark.commands.verify import verify_case, verify_problems
+    from lngspark.pipelines.verify import verify_case, verify_problems
 
     if problems and not known and not questioned:
         if not flags["output"]:
@@ -108,7 +108,7 @@ def screen(
     texts: str, authors: str | None, model: str | None, background: str | None, **flags: Any
 ) -> None:
     """Rank the listed authors for each of many texts."""
-    from lngspark.commands.screen import screen
+    from lngspark.pipelines.screen import screen
 
     with _call(flags) as call:
         run, results = screen(texts, authors, model, background, call)
@@ -127,7 +127,7 @@ def screen(
 @options.broadcast
 def link(accounts: str, **flags: Any) -> None:
     """Find accounts that one person writes, and group them."""
-    from lngspark.commands.link import link
+    from lngspark.pipelines.link import link
 
     with _call(flags) as call:
         run, results = link(accounts, call)
@@ -145,7 +145,7 @@ def link(accounts: str, **flags: Any) -> None:
 @options.running
 def index(authors: str | None, remove: tuple[str, ...], **flags: Any) -> None:
     """Count known texts once. Run it again to add more."""
-    from lngspark.commands.index import index
+    from lngspark.pipelines.index import index
 
     if not authors and not remove:
         raise click.UsageError("Give AUTHORS to add, or --remove AUTHOR.")
@@ -166,7 +166,7 @@ def index(authors: str | None, remove: tuple[str, ...], **flags: Any) -> None:
 @options.running
 def train(inputs: tuple[str, ...], background: str | None, **flags: Any) -> None:
     """Learn a model, and cross-validate it."""
-    from lngspark.commands.train import train
+    from lngspark.pipelines.train import train
 
     with _call(flags) as call:
         run, model = train(inputs, background, call)
@@ -182,7 +182,7 @@ def train(inputs: tuple[str, ...], background: str | None, **flags: Any) -> None
 @options.running
 def ingest(source: str, **flags: Any) -> None:
     """Read texts or problems once, into Parquet."""
-    from lngspark.commands.ingest import ingest
+    from lngspark.pipelines.ingest import ingest
 
     with _call(flags) as call:
         run = ingest(source, call)
@@ -202,7 +202,7 @@ def ingest(source: str, **flags: Any) -> None:
 @options.running
 def evaluate(subject: Path, truth: Path, as_json: bool, **flags: Any) -> None:
     """Score a run, or an answers file, against the truth."""
-    from lngspark.commands.evaluate import evaluate
+    from lngspark.pipelines.evaluate import evaluate
 
     with _call(flags) as call:
         figures = evaluate(subject, truth, call.settings)
@@ -214,23 +214,25 @@ def evaluate(subject: Path, truth: Path, as_json: bool, **flags: Any) -> None:
 @click.option("--verbose", is_flag=True, help="Show tracebacks.")
 def report(folder: Path, verbose: bool) -> None:
     """Write OUT/report.html. After `evaluate`, it has the plots too."""
-    from lngspark.commands.report import report
+    from lngspark.pipelines.report import report
 
     click.echo(report(folder))
 
 
 @contextmanager
 def _call(flags: dict[str, Any]) -> Iterator["Call"]:
-    from lngspark.commands.run import Call
+    from lngspark.pipelines.run import Call
+    from lngspark.reading.config import read_config
     from lngspark.settings import make_settings
 
     output, overwrite = flags.pop("output", None), bool(flags.pop("overwrite", False))
     verbose, submitted = flags.pop("verbose"), bool(click.get_current_context().obj)
-    settings = make_settings(**flags | {"include": flags["include"] or None})
+    config = read_config(path) if (path := flags.pop("config")) else None
+    settings = make_settings(config, **flags | {"include": flags["include"] or None})
     with display.ProgressBars() as progress:
 
         def start_spark() -> "Cluster":
-            from lngspark.spark.session import Session
+            from lngspark.execution.spark.session import Session
 
             return Session(settings.master, submitted, verbose, progress)
 

@@ -14,7 +14,7 @@ from lngspark.evidence.verbal import in_words
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from lngspark.commands.run import Run
+    from lngspark.pipelines.run import Run
 
 _ROWS_SHOWN = 20
 _QUIET_SECONDS = 2

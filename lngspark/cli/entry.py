@@ -12,7 +12,7 @@ import click
 from lngspark.cli.commands import cli
 from lngspark.cli.display import harmless
 from lngspark.errors import InputError
-from lngspark.startup import skip_pandas
+from lngspark.execution.startup import skip_pandas
 
 
 def main(arguments: Sequence[str] | None = None, submitted: bool = False) -> None:

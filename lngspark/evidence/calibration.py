@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from lngspark.evidence.logistic import sigmoid
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
 
 LEAST_LOG10_LR = 1.0
 """No decision is made on a likelihood ratio between 1/10 and 10."""

@@ -11,8 +11,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import log_ndtr, ndtri
 
-from lngspark.evidence.claims import q_values
-from lngspark.jit import Array
+from lngspark.evidence.open_set import q_values
+from lngspark.kernels.jit import Array
 
 LEAST_ACCOUNTS = 8
 _MOST_FROM_A_THIRD = 4.0

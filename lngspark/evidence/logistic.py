@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
 
 _ABSTENTIONS = (0.02, 0.04, 0.07, 0.1, 0.15, 0.2)
 

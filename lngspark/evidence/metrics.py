@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from sklearn import metrics
 
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
 
 NO_ANSWER = 0.5
 Figures = dict[str, float | int | None]

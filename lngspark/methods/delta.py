@@ -7,17 +7,17 @@ import numpy as np
 from msgspec import Struct
 
 from lngspark.errors import InputError
-from lngspark.jit import Array, kernel
+from lngspark.kernels.counts import Counts, Tally
+from lngspark.kernels.jit import Array, kernel
+from lngspark.kernels.symbols import commonest, relative_frequencies
 from lngspark.methods.screener import (
     Corpus,
-    Guidance,
+    FitContext,
     NearestScorer,
     Scorer,
     Screener,
     total_counts,
 )
-from lngspark.profiles.counts import Counts, Tally
-from lngspark.profiles.symbols import commonest, relative_frequencies
 from lngspark.text.tokens import tokenise
 
 DEFAULT_WORDS = 150
@@ -85,16 +85,16 @@ class DeltaScreener(Screener, frozen=True):
     def count(self, texts: Sequence[str]) -> Tally:
         return (count_words(texts),)
 
-    def learn(self, corpus: Corpus, guidance: Guidance) -> Scorer:
-        reference = guidance.background or corpus
-        words = commonest(total_counts(reference)[0], guidance.settings.words or DEFAULT_WORDS)
+    def learn(self, corpus: Corpus, context: FitContext) -> Scorer:
+        reference = context.background or corpus
+        words = commonest(total_counts(reference)[0], context.settings.words or DEFAULT_WORDS)
         moments = reference.fold(
             lambda t: Moments.of(relative_frequencies(t[0], words)), Moments.total
         )
         space = DeltaSpace.of(words, moments)
         if not space.deviations.any():
             raise InputError("Delta needs at least two known texts that differ in their words.")
-        return _DeltaScorer(space, guidance.settings.cosine)
+        return _DeltaScorer(space, context.settings.cosine)
 
 
 class _DeltaScorer(NearestScorer):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import numpy as np
 
-from lngspark.jit import Array
-from lngspark.problems import Problem
+from lngspark.kernels.jit import Array
+from lngspark.text.problems import Problem
 
 
 def assign_folds(problems: Sequence[Problem], folds: int) -> Array:

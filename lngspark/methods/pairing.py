@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from lngspark.errors import InputError
-from lngspark.problems import Problem, Text
+from lngspark.text.problems import Problem, Text
 
 PASSAGE_CHARS = 5500
 _MOST_PROBLEMS = 1200

@@ -12,10 +12,10 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 from msgspec import Struct
 
-from lngspark.jit import Array
+from lngspark.kernels.counts import Tally, stack_tallies, take_rows
+from lngspark.kernels.jit import Array
+from lngspark.kernels.topk import TopK
 from lngspark.methods.verifier import Verifier
-from lngspark.profiles.counts import Tally, stack_tallies, take_rows
-from lngspark.profiles.leaders import Leaders
 from lngspark.settings import Settings
 from lngspark.text.language import UNKNOWN
 
@@ -77,7 +77,7 @@ class Sample(NamedTuple):
         )
 
 
-class Piece(NamedTuple):
+class ProfileShard(NamedTuple):
     """Some authors' profiles. Authors are numbered in the order of their names."""
 
     authors: Array
@@ -90,7 +90,7 @@ class Ranking(NamedTuple):
     authors: Array
     scores: Array
     closeness: Array
-    """Like `scores`, but free of any ceiling, for calibration to measure a lead by."""
+    """Similarities for calibration: like `scores`, but unbounded, so that margins never saturate."""
     rejections: list[str | None] | None
     """Why the method's own rule, if it has one, won't name its first candidate."""
     models: Sequence[str]
@@ -102,8 +102,8 @@ class Ranking(NamedTuple):
 class Scorer(ABC):
     """Ranks authors whose profiles may come in several blocks.
 
-    Every block is first surveyed for what a ranking needs to know of all authors (the nearest, or
-    a shortlist), and then ranked. With one block, a single `scan` does both.
+    A first pass over the blocks retrieves what a ranking needs from the whole list (the nearest
+    authors, or a shortlist), and a second reranks. With one block, a single `scan` does both.
     """
 
     profile_bytes: int
@@ -117,7 +117,7 @@ class Scorer(ABC):
 
     @abstractmethod
     def profile(self, authors: Iterable[Tally]) -> Any:
-        """The profiles for a piece, from runs of pooled counts with a row per author."""
+        """A shard's profiles, from runs of pooled counts with a row per author."""
 
     @abstractmethod
     def begin(self, texts: int, top: int, authors: int) -> Any:
@@ -125,7 +125,12 @@ class Scorer(ABC):
 
     @abstractmethod
     def scan(
-        self, texts: Iterable[Tally], block: Sequence[Piece], search: Any, survey: bool, rank: bool
+        self,
+        texts: Iterable[Tally],
+        block: Sequence[ProfileShard],
+        search: Any,
+        retrieve: bool,
+        rerank: bool,
     ) -> None:
         """Update `search` with one block."""
 
@@ -145,23 +150,23 @@ class NearestScorer(Scorer):
     def batch_size(self, block_authors: int) -> int:
         return max(256, min(2000, _DISTANCE_BUFFER_BYTES // (8 * block_authors)))
 
-    def begin(self, texts: int, top: int, authors: int) -> Leaders:
-        return Leaders.empty(texts, top)
+    def begin(self, texts: int, top: int, authors: int) -> TopK:
+        return TopK.empty(texts, top)
 
     def scan(
         self,
         texts: Iterable[Tally],
-        block: Sequence[Piece],
-        search: Leaders,
-        survey: bool,
-        rank: bool,
+        block: Sequence[ProfileShard],
+        search: TopK,
+        retrieve: bool,
+        rerank: bool,
     ) -> None:
-        if rank:
+        if rerank:
             questioned = self.profile(texts)
-            for piece in block:
-                search.offer(self.distances(questioned, piece.profiles), piece.authors)
+            for shard in block:
+                search.offer(self.distances(questioned, shard.profiles), shard.authors)
 
-    def conclude(self, search: Leaders) -> Ranking:
+    def conclude(self, search: TopK) -> Ranking:
         distances, authors = search
         votes = [self.name], authors[:, :1], distances[:, :1], np.ones((len(authors), 1))
         return Ranking(authors, -distances, -distances, None, *votes)
@@ -175,8 +180,8 @@ class LinkCheck(Protocol):
 
 
 @dataclass(frozen=True)
-class Guidance:
-    """What a user may add to the listed authors' texts."""
+class FitContext:
+    """What a scorer is fitted with, beside the listed authors' texts."""
 
     settings: Settings
     model: Verifier | None = None
@@ -204,12 +209,12 @@ class Screener(Struct, frozen=True):
     def count(self, texts: Sequence[str]) -> Tally:
         raise NotImplementedError
 
-    def learn(self, corpus: Corpus, guidance: Guidance) -> Scorer:
+    def learn(self, corpus: Corpus, context: FitContext) -> Scorer:
         raise NotImplementedError
 
-    def learn_for_links(self, corpus: Corpus, accounts: Tally, guidance: Guidance) -> Scorer:
+    def learn_for_links(self, corpus: Corpus, accounts: Tally, context: FitContext) -> Scorer:
         """`accounts` is the pooled counts of a sample of the authors."""
-        return self.learn(corpus, guidance)
+        return self.learn(corpus, context)
 
     def topic_check(self, accounts: Tally) -> LinkCheck | None:
         """None for a method that can't tell topic from style."""

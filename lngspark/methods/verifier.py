@@ -7,12 +7,12 @@ from typing import ClassVar, Literal, NamedTuple, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lngspark.engine import Engine
 from lngspark.errors import InputError
 from lngspark.evidence.verbal import in_words
+from lngspark.execution.engine import Engine
 from lngspark.methods.explanation import Explanation, Stretch, shown
-from lngspark.problems import Problem, Text
 from lngspark.settings import Settings
+from lngspark.text.problems import Problem, Text
 
 Decision = Literal["same", "different", "undecided"]
 MIN_CHARS = 50

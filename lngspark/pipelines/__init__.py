@@ -1,1 +1,1 @@
-"""The jobs, written once against an engine that is either this process or Spark."""
+"""One file per job, over one `prepare`. Each runs on any engine."""

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from lngspark.engine import Engine, Shards
 from lngspark.errors import InputError, Unreadable
+from lngspark.execution.engine import Engine, Shards
 from lngspark.reading.files import KINDS, read_file
 from lngspark.reading.records import DOCUMENTS, document_tables, with_column, with_reasons
 from lngspark.reading.sources import Source, Tree, pack

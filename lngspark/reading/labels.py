@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lngspark.errors import InputError
-from lngspark.local import LocalEngine
+from lngspark.execution.local import LocalEngine
 from lngspark.reading.collection import parse_true_authors
 from lngspark.reading.decoding import read_text
 from lngspark.reading.documents import read_documents

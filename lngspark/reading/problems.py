@@ -10,9 +10,8 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from lngspark.engine import Engine, Shards
 from lngspark.errors import InputError
-from lngspark.problems import Problem
+from lngspark.execution.engine import Engine, Shards
 from lngspark.reading.documents import CONFLICT, corpus_parts, read_part, repeats
 from lngspark.reading.files import read_file, read_rows, reason_for
 from lngspark.reading.records import Record, cleaned
@@ -20,6 +19,7 @@ from lngspark.reading.rows import Columns
 from lngspark.reading.sources import Source, Tree, pack, printable
 from lngspark.reading.tables import cell_name
 from lngspark.settings import Settings
+from lngspark.text.problems import Problem
 
 Layout = Literal["pan13", "pan14", "pairs"]
 PROBLEMS = pa.schema(

@@ -16,8 +16,8 @@ from urllib.parse import unquote, urlsplit
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lngspark.engine import PARTITION_BYTES, Engine, Shards
 from lngspark.errors import InputError, Unreadable
+from lngspark.execution.engine import PARTITION_BYTES, Engine, Shards
 from lngspark.reading.decoding import decode
 
 RUN_FILE = "run.json"

@@ -8,7 +8,7 @@ import pygal
 from markupsafe import Markup
 from pygal.style import Style
 
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
 
 SAME, DIFFERENT, NEUTRAL, INK = "#1b6ca8", "#d9730d", "#9aa0a6", "#202124"
 Points = Sequence[Sequence[float]]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
 from lngspark.report import charts
 
 _POINTS = 200

@@ -14,8 +14,8 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
-from lngspark.engine import Engine, Shards
 from lngspark.errors import InputError
+from lngspark.execution.engine import Engine, Shards
 from lngspark.methods import screener_type
 from lngspark.methods.screener import Screener
 from lngspark.reading.documents import read_part

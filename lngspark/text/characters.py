@@ -8,7 +8,7 @@ import unicodedata
 
 import numpy as np
 
-from lngspark.jit import Array, kernel
+from lngspark.kernels.jit import Array, kernel
 
 SPACE, INVISIBLE, MARK, LETTER, DIGIT, UNSPACED, STOP, SYMBOL = range(8)
 """UNSPACED is a letter of a script that has no spaces between words. STOP can end a sentence."""

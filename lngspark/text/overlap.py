@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from lngspark.jit import Array
-from lngspark.profiles.lookup import ABSENT, Vocabulary
-from lngspark.profiles.symbols import Sequences
+from lngspark.kernels.jit import Array
+from lngspark.kernels.lookup import ABSENT, Vocabulary
+from lngspark.kernels.symbols import Sequences
 from lngspark.text.characters import STOP, UNSPACED
 from lngspark.text.tokens import Tokens, tokenise
 

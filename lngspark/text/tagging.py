@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lngspark.errors import InputError
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
 from lngspark.text.tokens import Tokens
 
 PARTS = ("nouns", "verbs", "adjectives", "adverbs", "prepositions")

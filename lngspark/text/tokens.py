@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lngspark.jit import Array, inlined, kernel
-from lngspark.profiles.lookup import mix
-from lngspark.profiles.ngrams import code_points
-from lngspark.profiles.symbols import Sequences
+from lngspark.kernels.jit import Array, inlined, kernel
+from lngspark.kernels.lookup import mix
+from lngspark.kernels.ngrams import code_points
+from lngspark.kernels.symbols import Sequences
 from lngspark.text import characters
 from lngspark.text.characters import DIGIT, INVISIBLE, LETTER, MARK, SPACE, STOP, UNSPACED
 
@@ -39,8 +39,8 @@ class Tokens(NamedTuple):
     """Token i is `codes[starts[i]:ends[i]]`."""
     kinds: Array
     """The kind of a token's first character."""
-    prints: Array
-    """A 64-bit fingerprint of the token in lower case."""
+    hashes: Array
+    """A 64-bit hash of the token in lower case."""
     bounds: Array
 
     @property
@@ -69,7 +69,7 @@ class Tokens(NamedTuple):
         return ends
 
     def sequence(self) -> Sequences:
-        return Sequences(self.prints, self.bounds, self.starts, self.ends)
+        return Sequences(self.hashes, self.bounds, self.starts, self.ends)
 
     def words(self) -> Sequences:
         return self.sequence().only(self.is_word)
@@ -152,7 +152,7 @@ def _split(
 ) -> tuple[Array, Array, Array, Array, Array]:
     room = len(codes) + 1
     starts, ends = np.empty(room, np.uint32), np.empty(room, np.uint32)
-    prints = np.empty(room, np.uint64)
+    hashes = np.empty(room, np.uint64)
     bounds = np.zeros(len(code_bounds), np.int64)
     count = np.uint64(0)
     for row in range(len(code_bounds) - 1):
@@ -172,10 +172,10 @@ def _split(
             state = mix(state * np.uint64(joins), lower[text[i]])
             # A space writes to the slot after the last token, which the next one overwrites.
             token = count - np.uint64(kind != SPACE)
-            ends[token], prints[token] = offset + i + 1, state
+            ends[token], hashes[token] = offset + i + 1, state
         bounds[row + 1] = count
     token_kinds = np.empty(bounds[-1], np.uint8)
     for i in range(len(token_kinds)):
         token_kinds[i] = kinds[codes[starts[i]]]
     size = len(token_kinds)
-    return starts[:size].copy(), ends[:size].copy(), token_kinds, prints[:size].copy(), bounds
+    return starts[:size].copy(), ends[:size].copy(), token_kinds, hashes[:size].copy(), bounds

@@ -52,8 +52,8 @@ class TestVerification:
         assert local.run["model"] == spark.run["model"]
 
     def test_a_saved_model_equals_the_one_that_was_saved(self, model, tmp_path):
-        from lngspark.commands.run import Call
-        from lngspark.commands.train import train
+        from lngspark.pipelines.run import Call
+        from lngspark.pipelines.train import train
         from lngspark.settings import Settings
 
         settings = Settings(method=lngspark.load_model(model).method, classifier="svm", words=50)

@@ -5,7 +5,7 @@ import pytest
 
 import lngspark
 from tests import samples
-from tests.commands.test_screening import accounts, asked, known
+from tests.pipelines.test_screening import accounts, asked, known
 from tests.samples import prose, write, write_jsonl
 
 MARKUP = "</td></style><script>alert(1)</script><img src=x onerror=alert(2)>{{7*7}}"

@@ -12,7 +12,7 @@ from lngspark.text.tokens import tokenise
 )
 def test_marks_stay_in_their_word(word):
     tokens = tokenise([" ".join([word] * 300)])
-    assert tokens.is_word.sum() == len(tokens.prints) == 300
+    assert tokens.is_word.sum() == len(tokens.hashes) == 300
 
 
 def test_words_numbers_marks_and_unspaced_scripts():
@@ -27,7 +27,7 @@ def test_sentences():
 
 
 def test_case_does_not_change_a_word():
-    assert len(set(tokenise(["ΟΔΟΣ οδος Οδος"]).prints)) == 1
+    assert len(set(tokenise(["ΟΔΟΣ οδος Οδος"]).hashes)) == 1
 
 
 PIECES = [
@@ -54,5 +54,5 @@ def test_what_software_does_changes_no_character(text, width):
 
 @given(st.lists(st.text(max_size=20), min_size=1, max_size=4))
 def test_tokens_do_not_depend_on_neighbouring_texts(texts):
-    alone = [token for text in texts for token in tokenise([text]).prints]
-    assert tokenise(texts).prints.tolist() == alone
+    alone = [token for text in texts for token in tokenise([text]).hashes]
+    assert tokenise(texts).hashes.tolist() == alone

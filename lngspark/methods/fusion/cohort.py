@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lngspark.jit import Array, kernel
+from lngspark.kernels.jit import Array, kernel
+from lngspark.kernels.lookup import Vocabulary
 from lngspark.methods.fusion.views import VIEWS, occurrences
-from lngspark.profiles.lookup import Vocabulary
 from lngspark.text.overlap import sketch
 from lngspark.text.tokens import tokenise
 
@@ -73,7 +73,7 @@ def _count_view(found: list[Array], totals: Array) -> tuple[Array, Array]:
     columns[kept] = np.arange(len(kept))
     cells = np.repeat(np.arange(len(totals)), totals) * (len(kept) + 1) + columns[numbers]
     counts = np.bincount(cells, minlength=len(totals) * (len(kept) + 1)).reshape(len(totals), -1)
-    return vocabulary.prints[kept], np.minimum(counts[:, :-1], 2**16 - 1).astype(np.uint16)
+    return vocabulary.hashes[kept], np.minimum(counts[:, :-1], 2**16 - 1).astype(np.uint16)
 
 
 @kernel

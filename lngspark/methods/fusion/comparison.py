@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
 from lngspark.methods.verifier import Vote
 
 

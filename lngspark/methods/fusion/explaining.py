@@ -7,7 +7,8 @@ from itertools import groupby, pairwise
 import numpy as np
 from msgspec.structs import replace
 
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
+from lngspark.kernels.lookup import Vocabulary
 from lngspark.methods.explanation import Explanation, Feature, Stretch, shown
 from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.judge import Judge
@@ -15,9 +16,8 @@ from lngspark.methods.fusion.matching import cut
 from lngspark.methods.fusion.sides import Sides
 from lngspark.methods.fusion.views import VIEWS, Readings, occurrences
 from lngspark.methods.verifier import LeftOut
-from lngspark.problems import Problem
-from lngspark.profiles.lookup import Vocabulary
 from lngspark.text.passages import passages
+from lngspark.text.problems import Problem
 from lngspark.text.tokens import tokenise
 
 _FEATURES_A_SIDE = 12

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lngspark.jit import Array, kernel
+from lngspark.kernels.jit import Array, kernel
 
 _TINY = 1e-9
 

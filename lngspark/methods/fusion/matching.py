@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
 from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.space import Embedding, Space
 from lngspark.methods.fusion.views import VIEWS

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
+from lngspark.kernels.lookup import Vocabulary
 from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.views import VIEWS, occurrences
 from lngspark.methods.verifier import Vote
-from lngspark.profiles.lookup import Vocabulary
 from lngspark.text.tokens import tokenise
 
 _CAP = 4
@@ -63,7 +63,7 @@ def _excess(known: Array, questioned: Array) -> tuple[Array, Array]:
     # A real difference shows in proportion to a feature's variance, so weigh it by that.
     variances = totals * share * (1 - share)
     weights = variances / (variances + _HALF_WEIGHT_VARIANCE)
-    return vocabulary.prints[repeated], excess * weights / max(np.sum(weights**2), _LEAST_WEIGHT)
+    return vocabulary.hashes[repeated], excess * weights / max(np.sum(weights**2), _LEAST_WEIGHT)
 
 
 def _chi_square(ours: Array, totals: Array, share: float) -> Array:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from lngspark.methods.verifier import LeftOut
-from lngspark.problems import Problem
 from lngspark.text.overlap import without_shared
+from lngspark.text.problems import Problem
 
 
 class Sides(NamedTuple):

@@ -13,12 +13,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
+from lngspark.kernels.lookup import Vocabulary
 from lngspark.methods.fusion import kernels
 from lngspark.methods.fusion.cohort import Cohort
 from lngspark.methods.fusion.steadiness import Steadiness
 from lngspark.methods.fusion.views import VIEWS, occurrences
-from lngspark.profiles.lookup import Vocabulary
 from lngspark.text.tokens import Tokens
 
 _FEATURES_PER_VIEW = 4000

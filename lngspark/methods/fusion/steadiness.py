@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
 
 _TEXTS_TO_TRUST_A_FEATURE = 1000
 _LEAST_USUAL = 0.005

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lngspark.engine import Engine
 from lngspark.evidence.calibration import Calibration, score_of
-from lngspark.jit import Array
+from lngspark.execution.engine import Engine
+from lngspark.kernels.jit import Array
 from lngspark.methods.folds import assign_folds, components
 from lngspark.methods.fusion.cohort import Cohort
 from lngspark.methods.fusion.judge import LEAST_WORDS_TO_SCORE, Judge
 from lngspark.methods.fusion.matching import LEAST_COHORT
 from lngspark.methods.fusion.sides import Sides
 from lngspark.methods.fusion.space import Space
-from lngspark.problems import Problem, Text
+from lngspark.text.problems import Problem, Text
 
 MOST_TEXTS = 1000
 _TEXTS_TO_LEARN_FROM = 16

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from lngspark.engine import Engine
+from lngspark.execution.engine import Engine
 from lngspark.methods.explanation import Explanation
 from lngspark.methods.fusion.explaining import explain
 from lngspark.methods.fusion.judge import LEAST_WORDS_TO_SCORE, Judge
@@ -15,9 +15,9 @@ from lngspark.methods.fusion.sides import Sides
 from lngspark.methods.fusion.training import Validation, train_judge
 from lngspark.methods.pairing import can_pair, make_problems
 from lngspark.methods.verifier import Figures, Verdict, Verifier
-from lngspark.problems import Problem, Text
 from lngspark.settings import Settings
 from lngspark.text.language import UNKNOWN, language_of, main_language
+from lngspark.text.problems import Problem, Text
 
 _SET_ASIDE = "the background was set aside, as its texts are of another kind than these"
 _STRAY_SHARE = 0.02

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lngspark.jit import Array, kernel
-from lngspark.profiles.symbols import Sequences
+from lngspark.kernels.jit import Array, kernel
+from lngspark.kernels.symbols import Sequences
 from lngspark.text.characters import DIGIT, STOP
 from lngspark.text.tokens import Tokens
 
@@ -31,7 +31,7 @@ class Readings:
         self._is_long = self._is_word & (self._lengths > SHORT_WORD)
         self._is_mark = tokens.kinds >= STOP
         self._capitals = tokens.is_capitalised
-        self._plain = np.where(self._is_number, np.uint64(_NUMBER), tokens.prints)
+        self._plain = np.where(self._is_number, np.uint64(_NUMBER), tokens.hashes)
 
     def words(self) -> Sequences:
         return self._tokens.sequence()

@@ -15,7 +15,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
 
 _NETWORK_FEATURES = 120
 _TABLE_FEATURES = 6

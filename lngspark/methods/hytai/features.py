@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from lngspark.jit import Array
+from lngspark.kernels.counts import Counts, Tally, stack_tallies
+from lngspark.kernels.jit import Array
+from lngspark.kernels.symbols import commonest, relative_frequencies
 from lngspark.methods.delta import DeltaSpace, Moments
-from lngspark.profiles.counts import Counts, Tally, stack_tallies
-from lngspark.profiles.symbols import commonest, relative_frequencies
 from lngspark.text.characters import LOWER
 from lngspark.text.overlap import sketch
 from lngspark.text.passages import passages

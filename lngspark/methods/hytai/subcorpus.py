@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from lngspark.jit import Array
+from lngspark.kernels.jit import Array
 from lngspark.methods.delta import delta
 from lngspark.methods.hytai.classifiers import CLASSIFIERS
 from lngspark.methods.hytai.features import Features, Others
-from lngspark.problems import Problem
 from lngspark.text.overlap import copies
+from lngspark.text.problems import Problem
 from lngspark.text.tokens import tokenise
 
 _MOST_ROWS = 120

@@ -8,16 +8,16 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from lngspark.engine import Engine
 from lngspark.errors import InputError
 from lngspark.evidence.logistic import best_band, fit_log_odds, sigmoid
 from lngspark.evidence.metrics import NO_ANSWER, auc, c_at_1
-from lngspark.jit import Array
+from lngspark.execution.engine import Engine
+from lngspark.kernels.jit import Array
 from lngspark.methods.folds import assign_folds
 from lngspark.methods.hytai.features import Features, Others
 from lngspark.methods.hytai.subcorpus import NO_OTHERS, Choice, Prepared, margin_of, prepare
 from lngspark.methods.verifier import Figures
-from lngspark.problems import Problem
+from lngspark.text.problems import Problem
 
 _PAPER_BAND_EDGE = math.log(0.6 / 0.4)
 

@@ -7,8 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 from msgspec.structs import replace
 
-from lngspark.engine import Engine
 from lngspark.errors import InputError
+from lngspark.execution.engine import Engine
 from lngspark.methods.delta import DEFAULT_WORDS
 from lngspark.methods.hytai.classifiers import CLASSIFIERS
 from lngspark.methods.hytai.features import MOST_WORDS, Features, Others, features_of
@@ -16,8 +16,8 @@ from lngspark.methods.hytai.subcorpus import NO_OTHERS, Choice, margin_of, prepa
 from lngspark.methods.hytai.trials import Scale, Trials
 from lngspark.methods.pairing import can_pair, make_problems
 from lngspark.methods.verifier import Verdict, Verifier, Vote
-from lngspark.problems import Problem, Text
 from lngspark.settings import Settings
+from lngspark.text.problems import Problem, Text
 from lngspark.text.tagging import has_tagger
 
 _WORD_COUNTS = range(50, MOST_WORDS + 1, 50)

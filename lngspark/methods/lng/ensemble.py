@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from lngspark.jit import Array
-from lngspark.profiles.counts import Tally
-from lngspark.profiles.cuts import LanguageProfile, Profiles, join_profiles, most_frequent
-from lngspark.profiles.lanes import WIDTH
-from lngspark.profiles.lookup import Vocabulary
-from lngspark.profiles.ngrams import count_ngrams
-from lngspark.profiles.pairs import Numbered, cosine_distances, frequency_distances, tiles_for
+from lngspark.kernels.counts import Tally
+from lngspark.kernels.cuts import LanguageProfile, Profiles, join_profiles, most_frequent
+from lngspark.kernels.jit import Array
+from lngspark.kernels.lookup import Vocabulary
+from lngspark.kernels.ngrams import count_ngrams
+from lngspark.kernels.pairs import Numbered, cosine_distances, frequency_distances, tiles_for
+from lngspark.kernels.simd import WIDTH
 from lngspark.settings import Measure, Settings, Unit
 
 _KERNEL_ORDER = ("cng", "scap", "d1", "d2", "rlp")
@@ -39,7 +39,7 @@ class Ensemble(Struct, frozen=True):
         return [f"{measure} n={n} L={size}" for n, size, measure in models]
 
     def count(self, texts: Sequence[str]) -> Tally:
-        return count_ngrams(texts, self.lengths, self.unit)
+        return count_ngrams(texts, self.lengths, in_bytes=self.unit == "bytes")
 
     def total(self, texts: Sequence[str]) -> Tally:
         """One row of counts for all the texts. No n-gram spans two of them."""
@@ -77,7 +77,7 @@ class Comparer:
         cuts = product(self._language, self.ensemble.sizes)
         for (language, size), pairs in zip(cuts, zip(*parts, strict=True), strict=True):
             frequent, recentred = map(join_profiles, zip(*pairs, strict=True))
-            usual: Array = language.cut_frequencies(frequent.prints, size).astype(self._precision)
+            usual: Array = language.cut_frequencies(frequent.hashes, size).astype(self._precision)
             gaps = (2 * (frequent.values - usual) / (frequent.values + usual)) ** 2
             profiles.append(Questioned(frequent, gaps, recentred))
         return profiles
@@ -85,7 +85,7 @@ class Comparer:
     def as_known(self, profiles: list[Questioned]) -> list[Known]:
         known = []
         for frequent, _, recentred in profiles:
-            vocabulary = Vocabulary(np.concatenate([frequent.prints, recentred.prints]))
+            vocabulary = Vocabulary(np.concatenate([frequent.hashes, recentred.hashes]))
             known.append(Known(vocabulary, *_number(vocabulary, frequent, recentred)))
         return known
 
@@ -114,6 +114,6 @@ class Comparer:
 
 def _number(vocabulary: Vocabulary, *profiles: Profiles) -> list[Numbered]:
     return [
-        Numbered(offsets, vocabulary.numbers(prints), values)
-        for offsets, prints, values in profiles
+        Numbered(offsets, vocabulary.numbers(hashes), values)
+        for offsets, hashes, values in profiles
     ]

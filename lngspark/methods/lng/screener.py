@@ -6,21 +6,21 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from lngspark.errors import InputError
-from lngspark.jit import Array, kernel
+from lngspark.kernels.counts import Tally
+from lngspark.kernels.jit import Array, kernel
+from lngspark.kernels.topk import EMPTY, TopK
 from lngspark.methods.lng.ensemble import Comparer, Ensemble, Known
 from lngspark.methods.lng.verifier import LngVerifier
 from lngspark.methods.screener import (
     Corpus,
-    Guidance,
-    Piece,
+    FitContext,
+    ProfileShard,
     Ranking,
     Scorer,
     Screener,
     total_counts,
 )
 from lngspark.methods.verifier import Verifier
-from lngspark.profiles.counts import Tally
-from lngspark.profiles.leaders import NOBODY, Leaders
 from lngspark.settings import Settings
 
 _DISTANCE_BUFFER_BYTES = 256 * 2**20
@@ -44,22 +44,22 @@ class LngScreener(Screener, frozen=True):
     def count(self, texts: Sequence[str]) -> Tally:
         return self.ensemble.count(texts)
 
-    def learn(self, corpus: Corpus, guidance: Guidance) -> Scorer:
+    def learn(self, corpus: Corpus, context: FitContext) -> Scorer:
         weights, language = [1.0] * len(self.ensemble.names), None
-        if isinstance(model := guidance.model, LngVerifier):
+        if isinstance(model := context.model, LngVerifier):
             if model.ensemble != self.ensemble:
                 raise InputError("The model and the index differ in their n-gram settings.")
             weights, language = model.weights, model.languages.get(corpus.language)
-        language = language or total_counts(guidance.background or corpus)
+        language = language or total_counts(context.background or corpus)
         return _LngScorer(Comparer(self.ensemble, language, np.float32), np.array(weights))
 
 
 class _Search(NamedTuple):
-    nearest: list[Leaders]
+    nearest: list[TopK]
     """Each model's two nearest authors."""
     backed_costs: Array
     """The mean relative distance of each model's nearest author."""
-    closest: Leaders
+    closest: TopK
     """The authors of least mean relative distance."""
 
 
@@ -78,48 +78,48 @@ class _LngScorer(Scorer):
         return self._comparer.as_known(self._comparer.profile(authors))
 
     def begin(self, texts: int, top: int, authors: int) -> _Search:
-        nearest = [Leaders.empty(texts, 2) for _ in self._weights]
-        return _Search(nearest, np.zeros((texts, len(nearest))), Leaders.empty(texts, top))
+        nearest = [TopK.empty(texts, 2) for _ in self._weights]
+        return _Search(nearest, np.zeros((texts, len(nearest))), TopK.empty(texts, top))
 
     def scan(
         self,
         texts: Iterable[Tally],
-        block: Sequence[Piece],
+        block: Sequence[ProfileShard],
         search: _Search,
-        survey: bool,
-        rank: bool,
+        retrieve: bool,
+        rerank: bool,
     ) -> None:
         questioned = self._comparer.profile(texts)
-        distances = [self._comparer.distances(questioned, piece.profiles) for piece in block]
-        if survey:
-            for piece, by_model in zip(block, distances, strict=True):
-                for leaders, costs in zip(search.nearest, by_model, strict=True):
-                    leaders.offer(costs, piece.authors)
-        if rank:
-            least = np.array([leaders.costs[:, 0] for leaders in search.nearest])
-            backed = np.transpose([leaders.authors[:, 0] for leaders in search.nearest])
-            for piece, by_model in zip(block, distances, strict=True):
+        distances = [self._comparer.distances(questioned, shard.profiles) for shard in block]
+        if retrieve:
+            for shard, by_model in zip(block, distances, strict=True):
+                for nearest, costs in zip(search.nearest, by_model, strict=True):
+                    nearest.offer(costs, shard.authors)
+        if rerank:
+            least = np.array([nearest.costs[:, 0] for nearest in search.nearest])
+            backed = np.transpose([nearest.ids[:, 0] for nearest in search.nearest])
+            for shard, by_model in zip(block, distances, strict=True):
                 relative = _mean_relative(by_model, least)
-                search.closest.offer(relative, piece.authors)
-                places = np.searchsorted(piece.authors, backed).clip(max=len(piece.authors) - 1)
-                here = piece.authors[places] == backed
+                search.closest.offer(relative, shard.authors)
+                places = np.searchsorted(shard.authors, backed).clip(max=len(shard.authors) - 1)
+                here = shard.authors[places] == backed
                 search.backed_costs[here] = np.take_along_axis(relative, places, 1)[here]
 
     def conclude(self, search: _Search) -> Ranking:
-        backed = np.transpose([leaders.authors[:, 0] for leaders in search.nearest])
-        first, second = np.transpose([leaders.costs for leaders in search.nearest])
+        backed = np.transpose([nearest.ids[:, 0] for nearest in search.nearest])
+        first, second = np.transpose([nearest.costs for nearest in search.nearest])
         contested = np.isfinite(second) & (second > 0)
         weights = (1 - first / np.where(contested, second, 1)) * contested * self._weights
         # The candidates: authors with a vote, and those who would rank first without one.
-        authors = np.hstack([backed, search.closest.authors])
+        authors = np.hstack([backed, search.closest.ids])
         costs = np.hstack([search.backed_costs, search.closest.costs])
         received, cast = np.zeros(authors.shape), np.zeros((len(authors), 1))
         for model in range(backed.shape[1]):
             received += weights[:, [model]] * (authors == backed[:, [model]])
             cast += weights[:, [model]]
         scores = received / np.maximum(cast, _TINY)
-        order = np.lexsort((authors, costs, -scores, _repeated(authors) | (authors == NOBODY)))
-        order = order[:, : search.closest.authors.shape[1]]
+        order = np.lexsort((authors, costs, -scores, _repeated(authors) | (authors == EMPTY)))
+        order = order[:, : search.closest.ids.shape[1]]
         authors, scores, costs = (np.take_along_axis(a, order, 1) for a in (authors, scores, costs))
         rejections = [REJECTED if score < 0.5 else None for score in scores[:, 0]]
         names = self._comparer.ensemble.names

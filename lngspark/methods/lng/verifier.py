@@ -9,14 +9,14 @@ from typing import ClassVar, Self
 import numpy as np
 from msgspec.structs import replace
 
-from lngspark.engine import Engine
-from lngspark.jit import Array
+from lngspark.execution.engine import Engine
+from lngspark.kernels.counts import Tally
+from lngspark.kernels.jit import Array
 from lngspark.methods.folds import assign_folds
 from lngspark.methods.lng.ensemble import Comparer, Ensemble
 from lngspark.methods.verifier import Figures, Verdict, Verifier, Vote
-from lngspark.problems import Problem, Text
-from lngspark.profiles.counts import Tally
 from lngspark.settings import Settings
+from lngspark.text.problems import Problem, Text
 
 _LEAST_ACCURACY = 0.4
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from lngspark.jit import Array
+from lngspark.kernels.counts import Tally
+from lngspark.kernels.jit import Array
 from lngspark.methods.fusion.screening.features import AFFIXES, PAIRS, WORDS
 from lngspark.methods.fusion.screening.habits import Habits
 from lngspark.methods.screener import NearestScorer
-from lngspark.profiles.counts import Tally
 
 _FEATURES = 16384
 _LEAST_SHARE = 0.2

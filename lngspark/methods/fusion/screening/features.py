@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lngspark.jit import Array, inlined, kernel
+from lngspark.kernels.counts import Counts
+from lngspark.kernels.jit import Array, inlined, kernel
+from lngspark.kernels.lookup import mix
+from lngspark.kernels.symbols import count_rows
 from lngspark.methods.fusion.views import SHORT_WORD
-from lngspark.profiles.counts import Counts
-from lngspark.profiles.lookup import mix
-from lngspark.profiles.symbols import count_rows
 from lngspark.text.characters import DIGIT, LETTER, LOWER, UNSPACED
 from lngspark.text.tokens import tokenise
 
@@ -25,7 +25,7 @@ _MOST_PER_TOKEN = 6
 def count_features(texts: Sequence[str]) -> Counts:
     tokens = tokenise(texts)
     keys, bounds = _keys(
-        tokens.codes, tokens.starts, tokens.ends, tokens.kinds, tokens.prints, tokens.bounds, LOWER
+        tokens.codes, tokens.starts, tokens.ends, tokens.kinds, tokens.hashes, tokens.bounds, LOWER
     )
     return count_rows(keys, bounds, np.uint32)
 

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from lngspark.jit import Array, kernel
+from lngspark.kernels.counts import Counts
+from lngspark.kernels.jit import Array, kernel
+from lngspark.kernels.keyset import KeySet
 from lngspark.methods.fusion.screening.features import KEY_BITS, VIEW_SHIFT
-from lngspark.profiles.counts import Counts
-from lngspark.profiles.keyset import KeySet
 
 
 class Habits:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lngspark.jit import Array, kernel
+from lngspark.kernels.counts import Counts
+from lngspark.kernels.jit import Array, kernel
 from lngspark.methods.fusion.screening.usage import Usage
 from lngspark.methods.screener import Sample
-from lngspark.profiles.counts import Counts
 
 MOST_AUTHORS = 1000
 _MOST_WEIGHTS = 40_000_000

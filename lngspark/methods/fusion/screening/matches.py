@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lngspark.jit import Array, inlined, kernel
+from lngspark.kernels.counts import Counts, join_rows
+from lngspark.kernels.jit import Array, inlined, kernel
+from lngspark.kernels.keyset import KeySet
+from lngspark.kernels.lookup import mix
+from lngspark.kernels.simd import BYTE_WIDTH, aligned_zeros, load, splat, store, widen
 from lngspark.methods.fusion.screening.features import PAIRS, VIEW_SHIFT
 from lngspark.methods.fusion.screening.usage import Usage
-from lngspark.profiles.counts import Counts, join_rows
-from lngspark.profiles.keyset import KeySet
-from lngspark.profiles.lanes import BYTE_WIDTH, aligned_zeros, load, splat, store, widen
-from lngspark.profiles.lookup import mix
 
 COMMON = 2048
 MOST_RARE = 3500

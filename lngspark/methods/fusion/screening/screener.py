@@ -5,7 +5,9 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from lngspark.jit import Array, kernel
+from lngspark.kernels.counts import Counts, Tally
+from lngspark.kernels.jit import Array, kernel
+from lngspark.kernels.topk import TopK
 from lngspark.methods.fusion.screening import linear, matches
 from lngspark.methods.fusion.screening.accounts import AccountScorer
 from lngspark.methods.fusion.screening.features import count_features
@@ -15,9 +17,15 @@ from lngspark.methods.fusion.screening.matches import Asked, Levels, Matches, ma
 from lngspark.methods.fusion.screening.topics import TopicCheck
 from lngspark.methods.fusion.screening.usage import Usage
 from lngspark.methods.pairing import PASSAGE_CHARS
-from lngspark.methods.screener import Corpus, Guidance, Piece, Ranking, Sample, Scorer, Screener
-from lngspark.profiles.counts import Counts, Tally
-from lngspark.profiles.leaders import Leaders
+from lngspark.methods.screener import (
+    Corpus,
+    FitContext,
+    ProfileShard,
+    Ranking,
+    Sample,
+    Scorer,
+    Screener,
+)
 from lngspark.settings import Settings
 
 VOTERS = ("shared features", "habits", "linear model")
@@ -36,12 +44,12 @@ class FusionScreener(Screener, frozen=True):
     def count(self, texts: Sequence[str]) -> Tally:
         return (count_features(texts),)
 
-    def learn(self, corpus: Corpus, guidance: Guidance) -> Scorer:
-        others = guidance.background.sample if guidance.background else None
+    def learn(self, corpus: Corpus, context: FitContext) -> Scorer:
+        others = context.background.sample if context.background else None
         fitted = 1 < corpus.listed <= linear.MOST_AUTHORS
-        return _FusionScorer(corpus.sample, others, fitted, guidance.settings)
+        return _FusionScorer(corpus.sample, others, fitted, context.settings)
 
-    def learn_for_links(self, corpus: Corpus, accounts: Tally, guidance: Guidance) -> Scorer:
+    def learn_for_links(self, corpus: Corpus, accounts: Tally, context: FitContext) -> Scorer:
         return AccountScorer(accounts)
 
     def topic_check(self, accounts: Tally) -> TopicCheck:
@@ -55,7 +63,7 @@ class _Profiles(NamedTuple):
 
 class _Search(NamedTuple):
     top: int
-    shortlist: Leaders
+    shortlist: TopK
     votes: Array
     """`[voter, text, place]`, for the voters other than the first."""
 
@@ -92,15 +100,15 @@ class _FusionScorer(Scorer):
 
     def begin(self, texts: int, top: int, authors: int) -> _Search:
         places = top if self._exhaustive else min(authors, max(top, self._shortlist))
-        return _Search(top, Leaders.empty(texts, places), np.zeros((2, texts, places), np.float32))
+        return _Search(top, TopK.empty(texts, places), np.zeros((2, texts, places), np.float32))
 
     def scan(
         self,
         texts: Iterable[Tally],
-        block: Sequence[Piece],
+        block: Sequence[ProfileShard],
         search: _Search,
-        survey: bool,
-        rank: bool,
+        retrieve: bool,
+        rerank: bool,
     ) -> None:
         asked, habit_parts, linear_parts = [], [], []
         for counts, numbers in self._numbered(texts):
@@ -109,14 +117,14 @@ class _FusionScorer(Scorer):
             linear_parts += [self._linear.scores(counts, numbers)] if self._linear else []
         habits = np.concatenate(habit_parts)
         fitted = np.concatenate(linear_parts) if self._linear else None
-        if survey:
-            self._survey(Asked.join(asked), habits, fitted, block, search.shortlist)
-        if rank:
-            listed = search.shortlist.authors
-            for piece in block:
-                places = np.full(max(piece.authors.max(), listed.max()) + 1, -1, np.int32)
-                places[piece.authors] = np.arange(len(piece.authors))
-                _habit_cosines(habits, piece.profiles.habits, places[listed], search.votes[0])
+        if retrieve:
+            self._retrieve(Asked.join(asked), habits, fitted, block, search.shortlist)
+        if rerank:
+            listed = search.shortlist.ids
+            for shard in block:
+                places = np.full(max(shard.authors.max(), listed.max()) + 1, -1, np.int32)
+                places[shard.authors] = np.arange(len(shard.authors))
+                _habit_cosines(habits, shard.profiles.habits, places[listed], search.votes[0])
             if fitted is not None:
                 search.votes[1] = np.take_along_axis(fitted, listed, 1)
 
@@ -135,29 +143,29 @@ class _FusionScorer(Scorer):
             authors, scores, scores, None, VOTERS[:voters], favourites, distances, weights
         )
 
-    def _survey(
+    def _retrieve(
         self,
         asked: Asked,
         habits: Array,
         fitted: Array | None,
-        block: Sequence[Piece],
-        best: Leaders,
+        block: Sequence[ProfileShard],
+        best: TopK,
     ) -> None:
-        for piece in block:
+        for shard in block:
             for start in range(0, len(habits), _TEXTS_AT_ONCE):
                 rows = slice(start, start + _TEXTS_AT_ONCE)
-                scores = match_scores(asked.part(rows.start, rows.stop), piece.profiles.levels)
+                scores = match_scores(asked.part(rows.start, rows.stop), shard.profiles.levels)
                 scores *= -self._weights[0]
                 if fitted is not None:
-                    scores -= self._weights[2] * fitted[rows, piece.authors]
+                    scores -= self._weights[2] * fitted[rows, shard.authors]
                 if self._exhaustive:
                     everyone = np.tile(
-                        np.arange(len(piece.authors), dtype=np.int32), (len(scores), 1)
+                        np.arange(len(shard.authors), dtype=np.int32), (len(scores), 1)
                     )
                     cosines = np.empty_like(scores)
-                    _habit_cosines(habits[rows], piece.profiles.habits, everyone, cosines)
+                    _habit_cosines(habits[rows], shard.profiles.habits, everyone, cosines)
                     scores -= self._weights[1] * cosines
-                Leaders(best.costs[rows], best.authors[rows]).offer(scores, piece.authors)
+                TopK(best.costs[rows], best.ids[rows]).offer(scores, shard.authors)
 
     def _numbered(self, batches: Iterable[Tally]) -> Iterator[tuple[Counts, Array]]:
         return ((counts, self._features.numbers(counts.keys.ravel())) for (counts,) in batches)

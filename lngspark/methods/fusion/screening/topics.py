@@ -6,10 +6,10 @@ that share a topic must also agree, nearly as well as chance allows, in patterns
 
 import numpy as np
 
-from lngspark.jit import Array
+from lngspark.kernels.counts import Counts, Tally
+from lngspark.kernels.jit import Array
 from lngspark.methods.fusion.screening.features import AFFIXES, PATTERNS
 from lngspark.methods.fusion.screening.habits import Habits
-from lngspark.profiles.counts import Counts, Tally
 
 _TOPIC_FEATURES = 4000
 _STYLE_FEATURES = 600

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lngspark.jit import Array, kernel
+from lngspark.kernels.jit import Array, kernel
+from lngspark.kernels.keyset import KeySet
 from lngspark.methods.fusion.screening.features import KEY_BITS, VIEW_SHIFT
 from lngspark.methods.screener import Sample
-from lngspark.profiles.keyset import KeySet
 
 _USUAL_STICKINESS = 0.04
 _CHANCES_TO_TRUST = 300

@@ -1,1 +1,0 @@
-"""One module per command: paths and settings in, a finished output folder out."""

@@ -1,0 +1,1 @@
+"""Where work runs: the engine interface, the engine in this process, and the Spark adapter."""

@@ -1,0 +1,114 @@
+"""The engine on a classic Spark session: `mapPartitions` and broadcast."""
+
+import re
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from py4j.protocol import Py4JJavaError
+from pyspark import RDD, SparkContext, StorageLevel
+from pyspark.errors import PySparkException
+
+from lngspark.errors import InputError
+from lngspark.execution.engine import Engine, Progress, Shards, Shared, one_thread, silent
+from lngspark.execution.spark.mapped import MappedBroadcast, MappedSerializer
+
+T = TypeVar("T")
+U = TypeVar("U")
+_POLL_SECONDS = 0.5
+
+
+class ClassicEngine(Engine):
+    def __init__(
+        self,
+        context: SparkContext,
+        progress: Progress = silent,
+        mapped: MappedSerializer | None = None,
+    ) -> None:
+        self.context, self.progress, self._mapped = context, progress, mapped
+        self.name = f"spark {context.master}"
+
+    @property
+    def slots(self) -> int:
+        return self.context.defaultParallelism
+
+    def spread(self, items: Sequence[T]) -> Shards[T]:
+        return self.wrap(self.context.parallelize(items, max(1, len(items))))
+
+    def share(self, value: T) -> Shared[T]:
+        if self._mapped:
+            return MappedBroadcast(self.context.broadcast(self._mapped.dumps(value)), self._mapped)
+        return self.context.broadcast(value)
+
+    def wrap(self, rdd: "RDD[T]") -> "RddShards[T]":
+        return RddShards(self, rdd, rdd.getNumPartitions())
+
+    @contextmanager
+    def watched(self, stage: str) -> Iterator[None]:
+        done = threading.Event()
+
+        def watch() -> None:
+            tracker = self.context.statusTracker()
+            while not done.wait(_POLL_SECONDS):
+                for info in filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())):
+                    self.progress(stage, info.numCompletedTasks, info.numTasks)
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        if self.progress is not silent:
+            watcher.start()
+        try:
+            with user_errors():
+                yield
+        finally:
+            done.set()
+            if watcher.is_alive():
+                watcher.join()
+
+
+class RddShards(Shards[T]):
+    def __init__(self, engine: ClassicEngine, rdd: "RDD[T]", partitions: int) -> None:
+        self._engine, self.rdd, self.partitions = engine, rdd, partitions
+
+    def map_partitions(self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> Shards[U]:
+        def task(number: int, items: Iterable[T]) -> Iterable[U]:
+            with one_thread():
+                yield from function(number, iter(items))
+
+        return RddShards(self._engine, self.rdd.mapPartitionsWithIndex(task), self.partitions)
+
+    def shuffle(self, partitions: int) -> Shards[Any]:
+        pairs: RDD[Any] = self.rdd
+        return RddShards(self._engine, pairs.partitionBy(partitions, int).values(), partitions)
+
+    def union(self, other: Shards[T]) -> Shards[T]:
+        assert isinstance(other, RddShards)
+        # Mapping drops the partitioner, with which Spark would merge partitions of equal number.
+        both = self.rdd.map(lambda item: item).union(other.rdd.map(lambda item: item))
+        return RddShards(self._engine, both, self.partitions + other.partitions)
+
+    def keep(self) -> Shards[T]:
+        # On disk, the operating system's cache holds it, and the JVM's heap stays small.
+        return RddShards(self._engine, self.rdd.persist(StorageLevel.DISK_ONLY), self.partitions)
+
+    def release(self) -> None:
+        self.rdd.unpersist()
+
+    def collect(self, stage: str) -> list[T]:
+        with self._engine.watched(stage):
+            return self.rdd.collect()
+
+    def stream(self) -> Iterator[T]:
+        with user_errors():
+            yield from self.rdd.toLocalIterator()
+
+
+@contextmanager
+def user_errors() -> Iterator[Any]:
+    """An InputError raised in a task reaches the driver as text inside Spark's own error."""
+    try:
+        yield
+    except (Py4JJavaError, PySparkException) as error:
+        if found := re.search(rf"{re.escape(InputError.__module__)}\.InputError: (.*)", str(error)):
+            raise InputError(found[1]) from None
+        raise

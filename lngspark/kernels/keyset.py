@@ -1,0 +1,51 @@
+"""A set of small integer keys that numbers them in order, and fits in the processor's cache."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lngspark.kernels.jit import Array, inlined, kernel
+from lngspark.kernels.simd import count_ones
+
+
+class KeySet(NamedTuple):
+    """Keys are numbered from 1. Any other key is 0."""
+
+    bits: Array
+    before: Array
+    """How many keys the earlier words of `bits` hold."""
+
+    @classmethod
+    def of(cls, keys: Array, key_bits: int) -> "KeySet":
+        bits = np.zeros(2**key_bits // 64, np.uint64)
+        _set_bits(keys, bits)
+        return cls(bits, np.append(0, np.cumsum(np.bitwise_count(bits))).astype(np.uint32))
+
+    @property
+    def size(self) -> int:
+        """The count of numbers in use, 0 included."""
+        return int(self.before[-1]) + 1
+
+    def numbers(self, keys: Array) -> Array:
+        return _numbers(self.bits, self.before, keys)
+
+
+@inlined
+def number_of(bits: Array, before: Array, key: np.uint32) -> np.uint32:
+    word = np.uint32(key) >> np.uint32(6)
+    up_to = bits[word] << np.uint64(63 - (key & 63))
+    return np.uint32((before[word] + count_ones(up_to)) * (up_to >> np.uint64(63)))
+
+
+@kernel
+def _set_bits(keys: Array, bits: Array) -> None:
+    for key in keys:
+        bits[key >> 6] |= np.uint64(1) << np.uint64(key & 63)
+
+
+@kernel
+def _numbers(bits: Array, before: Array, keys: Array) -> Array:
+    numbers = np.empty(len(keys), np.uint32)
+    for i in range(len(keys)):
+        numbers[i] = number_of(bits, before, keys[i])
+    return numbers

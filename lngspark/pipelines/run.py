@@ -1,0 +1,201 @@
+"""What every batch command does around its job: inputs, engine, accounts, and a whole output."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import msgspec
+import pyarrow as pa
+
+from lngspark.errors import InputError
+from lngspark.execution.engine import PARTITION_BYTES, Engine, Progress, Shards, silent
+from lngspark.execution.local import LocalEngine
+from lngspark.reading.records import SKIPPED
+from lngspark.reading.sources import RUN_FILE, Tree, list_tree, local_path, printable
+from lngspark.reading.statistics import InputStatistics
+from lngspark.settings import IN_PROCESS, Settings
+from lngspark.storage.parts import PartWriter, write_empty
+from lngspark.storage.staging import staged, write_whole
+from lngspark.version import __version__
+
+T = TypeVar("T")
+_ROWS_REPORTED_UNASKED = 20_000_000
+Tables = dict[str, pa.Table]
+
+
+class Cluster(Protocol):
+    engine: Engine
+
+    def list_tree(self, uri: str) -> Tree: ...
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Call:
+    """How a command was called. The caller supplies Spark, so nothing here imports it."""
+
+    settings: Settings
+    output: str | None
+    overwrite: bool = False
+    start_spark: Callable[[], Cluster] | None = None
+    submitted: bool = False
+    progress: Progress = silent
+
+
+@dataclass
+class Run:
+    command: str
+    call: Call
+    locations: Sequence[str]
+    folder: Path
+    stack: ExitStack
+    record: dict[str, Any] = field(default_factory=dict)
+    """Goes into `run.json`."""
+    ledgers: dict[str, InputStatistics] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)
+    part_prefix: str = ""
+    _trees: dict[str, Tree] = field(default_factory=dict)
+    _schemas: dict[str, pa.Schema] = field(default_factory=dict)
+    _writes: int = 0
+
+    @property
+    def settings(self) -> Settings:
+        return self.call.settings
+
+    def tree(self, location: str) -> Tree:
+        if location not in self._trees:
+            path = local_path(location)
+            self._trees[location] = list_tree(path) if path else self._cluster.list_tree(location)
+        return self._trees[location]
+
+    @cached_property
+    def engine(self) -> Engine:
+        # Listing first finds a mistyped path before Spark has taken seconds to start.
+        size = sum(self.tree(location).size for location in self.locations)
+        master = self.settings.master
+        wanted = self.call.submitted or master not in (None, IN_PROCESS)
+        needed = not all(map(local_path, self.locations))
+        large = master is None and size > PARTITION_BYTES and self.call.start_spark is not None
+        return (
+            self._cluster.engine if wanted or needed or large else LocalEngine(self.call.progress)
+        )
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        """Time a stage, less the stages inside it."""
+        start, before = time.perf_counter(), sum(self.seconds.values())
+        yield
+        inner = sum(self.seconds.values()) - before
+        self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - start - inner
+
+    def write(
+        self,
+        items: Shards[T],
+        schemas: Mapping[str, pa.Schema],
+        convert: Callable[[T], tuple[Tables, InputStatistics]],
+        stage: str,
+    ) -> InputStatistics:
+        """Each task writes the tables that `convert` makes of its items, into these folders."""
+        folder, prefix = self.folder, f"{self.part_prefix}{self._writes:02d}"
+        self._writes += 1
+        self.declare(schemas)
+
+        def task(partition: int, part: Iterator[T]) -> list[InputStatistics]:
+            ledger = InputStatistics()
+            with ExitStack() as stack:
+                name = f"{prefix}-{partition:05d}"
+                writers = {k: stack.enter_context(PartWriter(folder / k, name)) for k in schemas}
+                for tables, own in map(convert, part):
+                    ledger = InputStatistics.total([ledger, own])
+                    for key, writer in writers.items():
+                        writer.write(tables[key])
+            return [ledger]
+
+        with self.stage(stage.lower()):
+            ledger = items.map_partitions(task).reduce(InputStatistics.total, stage)
+        write_empty(folder, {key: schemas[key] for key in schemas if key != "skipped"})
+        return ledger
+
+    def declare(self, schemas: Mapping[str, pa.Schema]) -> None:
+        self._schemas |= schemas
+        for name in schemas:
+            (self.folder / name).mkdir(exist_ok=True)
+
+    def account(self, name: str, location: str, ledger: InputStatistics) -> None:
+        self.ledgers[name] = ledger
+        entry = {"path": printable(location), **ledger.record()}
+        self.record.setdefault("inputs", {})[name] = entry
+
+    def stop_engine(self) -> None:
+        """Spark takes a second to stop, which passes while the driver writes the rest."""
+        stopping = threading.Thread(target=self.stack.pop_all().close)
+        stopping.start()
+        self.stack.callback(stopping.join)
+
+    def finish(self) -> dict[str, Any]:
+        write_empty(
+            self.folder, {k: s for k, s in self._schemas.items() if (self.folder / k).exists()}
+        )
+        files = (path for path in self.folder.rglob("*") if path.is_file())
+        total = InputStatistics.total(self.ledgers.values())
+        counts = {"used": total.used, "skipped": total.skipped} | self.record.pop("counts", {})
+        return {
+            "program": "lngspark",
+            "version": __version__,
+            "command": self.command,
+            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+            "route": self.engine.name,
+            "settings": msgspec.to_builtins(self.settings),
+            "counts": counts,
+            "encodings": dict(sorted(total.encodings.items())),
+            **self.record,
+            "notes": self.notes,
+            "seconds": {name: round(seconds, 3) for name, seconds in self.seconds.items()},
+            "files": sorted(path.relative_to(self.folder).as_posix() for path in files),
+        }
+
+    @cached_property
+    def _cluster(self) -> Cluster:
+        if self.call.start_spark is None or self.settings.master == IN_PROCESS:
+            raise InputError("Only Spark can read a URI. Give a path, or a Spark master.")
+        with self.stage("starting spark"):
+            cluster = self.call.start_spark()
+        self.stack.callback(cluster.close)
+        return cluster
+
+
+@contextmanager
+def running(
+    command: str, call: Call, inputs: Sequence[str | None], also_read: Sequence[str | None] = ()
+) -> Iterator[Run]:
+    """`inputs` decide where the job runs. Neither they nor `also_read` can be overwritten."""
+    locations = [location for location in inputs if location is not None]
+    paths = [local_path(location) for location in [*locations, *also_read] if location]
+    with ExitStack() as stack:
+        if call.output is None:
+            from tempfile import TemporaryDirectory
+
+            folder = Path(stack.enter_context(TemporaryDirectory(prefix="lngspark-")))
+        elif target := local_path(call.output):
+            folder = stack.enter_context(staged(target, call.overwrite, filter(None, paths)))
+        else:
+            raise InputError(f"The output must be a path, not {call.output}: mount it, or copy it.")
+        run = Run(command, call, locations, folder, stack.enter_context(ExitStack()))
+        run.declare({"skipped": SKIPPED})
+        yield run
+        run.record = run.finish()
+        if call.output and 0 <= run.record["counts"].get("results", -1) <= _ROWS_REPORTED_UNASKED:
+            from lngspark.report.folder import write_report
+
+            write_report(folder, run.record)
+        run.stack.close()
+        write_whole(folder / RUN_FILE, json.dumps(run.record, indent=2).encode() + b"\n")

@@ -1,0 +1,101 @@
+"""The linking job: every account is screened against all the others."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lngspark.errors import InputError
+from lngspark.evidence.links import LEAST_ACCOUNTS, assess_links, clusters, neighbours_needed
+from lngspark.execution.engine import Engine, Shards, one_thread
+from lngspark.kernels.jit import Array
+from lngspark.methods.screener import FitContext, LinkCheck, Screener
+from lngspark.pipelines.stages.authors import Authors, CountedAuthors, pooled_table
+from lngspark.pipelines.stages.gallery import Gallery
+from lngspark.pipelines.stages.passages import concat, tally_of
+from lngspark.settings import Settings
+
+RESULTS = pa.schema(
+    [
+        ("author_a", pa.string()),
+        ("author_b", pa.string()),
+        ("score", pa.float64()),
+        ("log10_lr", pa.float64()),
+        ("q_value", pa.float64()),
+        ("decision", pa.string()),
+        ("cluster", pa.int64()),
+    ]
+)
+VOTES = pa.schema(
+    [
+        ("author_a", pa.string()),
+        ("author_b", pa.string()),
+        ("model", pa.string()),
+        ("distance", pa.float64()),
+        ("vote", pa.float64()),
+        ("weight", pa.float64()),
+    ]
+)
+UNCALIBRATED = f"With fewer than {LEAST_ACCOUNTS} accounts, pairs are ranked but none is claimed."
+LEAST_CHARS = 1000
+"""An account with less text is ranked, but never claimed."""
+_SAMPLE_ACCOUNTS = 400
+
+
+def link(authors: Authors, screener: Screener, settings: Settings) -> dict[str, pa.Table]:
+    """`results` and `votes`. The driver holds a few neighbours per account, and never all pairs."""
+    names, count = authors.names, len(authors.names)
+    if count < 2:
+        raise InputError("Linking needs at least two accounts.")
+    accounts = authors.pooled(screener).flat_map(lambda table: pooled_table(table, screener)).keep()
+    chosen = names.take(authors.by_lot()[:_SAMPLE_ACCOUNTS])
+    drawn = accounts.map(lambda table: table.filter(pc.is_in(table["author"], chosen)))
+    sample = tally_of(concat(drawn.collect("Sampling")).sort_by("author"), screener)
+    with one_thread():
+        scorer = screener.learn_for_links(
+            CountedAuthors(authors, screener), sample, FitContext(settings)
+        )
+    width = min(count - 1, max(settings.top, neighbours_needed(count)))
+    own, neighbours, closeness = Gallery(authors, screener, scorer, settings).others(
+        accounts, width
+    )
+    order = np.argsort(own)
+    first, second, scores, log10_lr, q = assess_links(
+        neighbours[order], closeness[order], settings.top
+    )
+    enough = authors.census["chars"].to_numpy() >= LEAST_CHARS
+    same = enough[first] & enough[second] & (False if q is None else q <= settings.fdr)
+    if same.any() and (check := screener.topic_check(sample)):
+        pairs = list(
+            zip(
+                names.take(first[same]).to_pylist(),
+                names.take(second[same]).to_pylist(),
+                strict=True,
+            )
+        )
+        same[same] = _beyond_topic(pairs, accounts, screener, check, authors.engine)
+    groups = np.zeros(len(first), np.int64)
+    groups[same] = clusters(first[same], second[same], count)
+    nothing, pair = pa.nulls(len(first), pa.float64()), [names.take(first), names.take(second)]
+    evidence = [nothing if column is None else column for column in (log10_lr, q)]
+    decisions = pa.array(["undecided", "same"]).take(same.astype(int))
+    results = [*pair, scores, *evidence, decisions, pa.array(groups, mask=~same)]
+    votes = [*pair, pa.repeat(screener.method, len(first)), -scores, scores, np.ones(len(first))]
+    return {"results": pa.table(results, schema=RESULTS), "votes": pa.table(votes, schema=VOTES)}
+
+
+def _beyond_topic(
+    pairs: list[tuple[str, str]],
+    accounts: Shards[pa.Table],
+    screener: Screener,
+    check: LinkCheck,
+    engine: Engine,
+) -> list[bool]:
+    wanted = engine.share(pa.array({name for pair in pairs for name in pair}))
+
+    def describe(table: pa.Table) -> list[tuple[str, Array]]:
+        table = table.filter(pc.is_in(table["author"], wanted.value))
+        rows = list(check.traits(tally_of(table, screener))) if len(table) else []
+        return list(zip(table["author"].to_pylist(), rows, strict=True))
+
+    traits = dict(accounts.flat_map(describe).collect("Checking topics"))
+    return [not check.confounded(traits[first], traits[second]) for first, second in pairs]

@@ -1,0 +1,87 @@
+"""Texts that are listed more than once, under one author or several."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lngspark.execution.engine import Engine, Shards
+from lngspark.reading.documents import split_table
+from lngspark.reading.records import rows_of, usable, with_reasons
+
+_KEY = ("digest", "author", "doc_id")
+_STORED = ""
+"""An index keeps no ids. This one sorts before any other."""
+SAME_TEXT = "the same author has this text already, so it counts once"
+DISPUTED = "filed under more than one author, and a copy is no evidence of style"
+
+
+class SharedText(NamedTuple):
+    """One text, as (author, doc_id) for each author that it is filed under."""
+
+    filings: list[tuple[str, str]]
+
+
+def drop_repeats(
+    documents: Shards[pa.Table],
+    engine: Engine,
+    keep_shared: bool = True,
+    stored: Shards[pa.Table] | None = None,
+) -> tuple[Shards[pa.Table], list[SharedText]]:
+    """Only ids and digests are shuffled, and only the repeats come to the driver.
+
+    `stored` is an index's passages, which stay whatever the new documents are.
+    """
+    keys = documents.map(lambda table: usable(table).select(_KEY))
+    keys = keys.union(stored.map(_stored_keys)) if stored else keys
+    reasons, shared = {}, []
+    for digest, filings in _find_repeated(keys):
+        firsts = dict(reversed(filings))
+        if len(firsts) > 1:
+            shared.append(SharedText([(a, d or "the index") for a, d in sorted(firsts.items())]))
+        for author, doc_id in filings:
+            if len(firsts) > 1 and not keep_shared:
+                reasons[digest, author, doc_id] = DISPUTED
+            elif doc_id != firsts[author]:
+                reasons[digest, author, doc_id] = SAME_TEXT
+    if not reasons:
+        return documents, shared
+    verdicts = engine.share(reasons)
+
+    def mark(table: pa.Table) -> pa.Table:
+        found = enumerate(map(verdicts.value.get, rows_of(table, *_KEY)))
+        return with_reasons(table, {row: reason for row, reason in found if reason})
+
+    return documents.map(mark), shared
+
+
+def without_shared(passages: Shards[pa.Table], engine: Engine) -> Shards[pa.Table]:
+    """An index's passages, less those of texts that are filed under several authors."""
+    digests = pa.array(
+        [digest for digest, _ in _find_repeated(passages.map(_stored_keys))], pa.binary()
+    )
+    shared = engine.share(digests)
+    return passages.map(lambda t: t.filter(pc.invert(pc.is_in(t["digest"], shared.value))))
+
+
+def _find_repeated(keys: Shards[pa.Table]) -> list[tuple[bytes, list[tuple[str, str]]]]:
+    partitions = keys.partitions
+    split = keys.flat_map(lambda table: split_table(table, table["digest"].to_pylist(), partitions))
+    return sorted(split.shuffle(partitions).map_partitions(_repeated).collect("Reading authors"))
+
+
+def _stored_keys(passages: pa.Table) -> pa.Table:
+    firsts = passages.filter(passages["passage"].to_numpy() == 0)
+    return firsts.select(["digest", "author"]).append_column(
+        "doc_id", pa.repeat(_STORED, len(firsts))
+    )
+
+
+def _repeated(_: int, tables: Iterator[pa.Table]) -> Iterator[tuple[bytes, list[tuple[str, str]]]]:
+    filings = defaultdict(list)
+    for table in tables:
+        for digest, author, doc_id in rows_of(table, *_KEY):
+            filings[digest].append((author, doc_id))
+    return ((digest, sorted(rows)) for digest, rows in filings.items() if len(rows) > 1)

@@ -1,1 +1,0 @@
-"""The numerical kernels: counting, cutting counts to profiles, comparing profiles."""

@@ -1,0 +1,133 @@
+"""Real clusters on loopback: executors without the package, a lost executor, and Spark Connect."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pyspark
+import pytest
+
+from tests.conftest import ROOT
+from tests.execution.test_routes import submit
+from tests.pipelines.test_screening import asked, known
+
+LOOPBACK = "127.0.0.1"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind((LOOPBACK, 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return found
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A standalone master's URL, and its two workers."""
+    home, port = Path(pyspark.__file__).parent, free_port()
+    url, log = f"spark://{LOOPBACK}:{port}", tmp_path / "cluster.log"
+    environment = os.environ | {"SPARK_LOCAL_IP": LOOPBACK, "SPARK_HOME": str(home)}
+    worker = ["worker.Worker", url, "--cores", "1", "--memory", "1g", "--work-dir"]
+    roles = [["master.Master", "--port", str(port)], *([*worker, tmp_path / name] for name in "ab")]
+    with log.open("w") as output:
+        processes = [
+            psutil.Popen(
+                [
+                    home / "bin/spark-class",
+                    f"org.apache.spark.deploy.{role}",
+                    "--host",
+                    LOOPBACK,
+                    "--webui-port",
+                    "0",
+                    *rest,
+                ],
+                env=environment,
+                stdout=output,
+                stderr=output,
+            )
+            for role, *rest in roles
+        ]
+    try:
+        wait_for(lambda: log.read_text().count("Successfully registered with master") == 2)
+        yield url, processes[1:]
+    finally:
+        for process in [child for p in processes for child in (p, *p.children(recursive=True))]:
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def test_a_shipped_environment_and_a_killed_executor(cli, cluster, tmp_path):
+    url, workers = cluster
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
+    bare = tmp_path / "bare/bin/python"
+    assert subprocess.run([bare, "-I", "-c", "import numpy"], capture_output=True).returncode
+    subprocess.run(["sh", ROOT / "jobs/pack-environment.sh", tmp_path / "packages.tar"], check=True)
+    job = (
+        "screen",
+        asked(tmp_path, range(300)),
+        "--authors",
+        known(tmp_path, 100),
+        "--partitions",
+        6,
+    )
+    job[3].write_text(job[3].read_text() + "a bad row, to be skipped\n")
+    killed = []
+
+    def kill_an_executor_once_it_holds_data():
+        wait_for(lambda: list(tmp_path.glob(".out.*/*/skipped/part-*")), 240)
+        # By now the executors hold the authors' texts, and nothing has been scored.
+        scored = list(tmp_path.glob(".out.*/*/results"))
+        for child in workers[0].children(recursive=True):
+            with suppress(psutil.Error):
+                if any("ExecutorBackend" in part for part in child.cmdline()):
+                    child.kill()
+                    killed.append(not scored)
+
+    killer = threading.Thread(target=kill_an_executor_once_it_holds_data, daemon=True)
+    killer.start()
+    options = [
+        *("--archives", f"{tmp_path}/packages.tar#packages"),
+        *("--conf", "spark.executorEnv.PYTHONPATH=packages"),
+        *("--conf", f"spark.pyspark.python={bare}"),
+        *("--conf", f"spark.pyspark.driver.python={sys.executable}"),
+        *("--conf", "spark.shuffle.io.maxRetries=0"),
+    ]
+    found = submit(url, *job, output=tmp_path / "out", options=options)
+    assert found.rows() == cli(*job).rows()
+    assert killed and all(killed)
+
+
+@pytest.mark.parametrize("kind", ["master", "remote"])
+def test_a_callers_own_session_classic_and_connect(tmp_path, kind):
+    program = f"""
+from pyspark.sql import SparkSession
+from tests.execution.test_dataframes import check_against_the_commands
+builder = SparkSession.builder.{kind}("local[2]").config("spark.ui.enabled", "false")
+builder = builder.config("spark.connect.grpc.binding.address", "{LOOPBACK}")
+session = builder.config("spark.sql.shuffle.partitions", 2).getOrCreate()
+assert ("connect" in type(session).__module__) == {kind == "remote"}
+check_against_the_commands(session, {str(tmp_path)!r})
+"""
+    environment = os.environ | {"SPARK_LOCAL_IP": LOOPBACK}
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        cwd=ROOT,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=400,
+    )
+    assert done.returncode == 0, done.stderr[-3000:]

@@ -1,0 +1,156 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lngspark.evidence.open_set import q_values
+from lngspark.methods import SCREENERS
+from tests import samples
+from tests.samples import prose, write_jsonl
+
+
+def known(path, authors, texts=4, words=300):
+    rows = [
+        {"author": str(a), "text": prose(a, seed, words)}
+        for a in range(authors)
+        for seed in range(texts)
+    ]
+    return write_jsonl(path / "known.jsonl", rows)
+
+
+def asked(path, authors, each=1, words=300):
+    rows = [
+        {"doc_id": f"{a}/{i}", "text": prose(a, f"new{i}", words)}
+        for a in authors
+        for i in range(each)
+    ]
+    return write_jsonl(path / "asked.jsonl", rows)
+
+
+@pytest.mark.parametrize("method", SCREENERS)
+def test_claims_are_mostly_right_with_half_of_the_authors_unlisted(cli, tmp_path, method):
+    run = cli(
+        "screen",
+        asked(tmp_path, range(80), 3),
+        "--authors",
+        known(tmp_path, 40),
+        "--method",
+        method,
+    )
+    claims = [row for row in run.rows() if row["decision"] == "same"]
+    wrong = [row for row in claims if row["doc_id"].split("/")[0] != row["author"]]
+    assert len(claims) >= 70
+    assert len(wrong) <= 0.1 * len(claims)
+    assert all(row["rank"] == 1 and row["q_value"] <= 0.05 for row in claims)
+    assert all((row["decision"] == "undecided") == bool(row["reason"]) for row in run.rows())
+
+
+def test_a_batch_of_strangers_gets_no_claim(cli, tmp_path):
+    run = cli("screen", asked(tmp_path, range(100, 200)), "--authors", known(tmp_path, 40))
+    assert run.run["counts"]["calibrated"]
+    assert "same" not in run.run["counts"]
+
+
+def test_only_the_q_value_depends_on_the_batch(cli, tmp_path):
+    listed = known(tmp_path, 20)
+    alone, among = (
+        cli("screen", asked(tmp_path, a), "--authors", listed).firsts["3/0"]
+        for a in ([3], range(60))
+    )
+    assert alone["q_value"] > among["q_value"]
+    assert [alone[key] for key in ("author", "score", "log10_lr")] == [
+        among[key] for key in ("author", "score", "log10_lr")
+    ]
+
+
+def test_texts_unlike_the_calibrations_are_not_claimed(cli, tmp_path):
+    rows = [
+        {"doc_id": "short", "text": prose(3, "x", 30)},
+        {"doc_id": "greek", "text": "Αυτό είναι ένα κείμενο. " * 80},
+    ]
+    firsts = cli(
+        "screen", write_jsonl(tmp_path / "q.jsonl", rows), "--authors", known(tmp_path, 20)
+    ).firsts
+    assert firsts["short"]["reason"].startswith("too short")
+    assert firsts["greek"]["reason"].startswith("another language")
+
+
+def test_a_long_list_in_blocks_and_exhaustively(cli, tmp_path):
+    arguments = (
+        "screen",
+        asked(tmp_path, range(1000, 1200)),
+        "--authors",
+        known(tmp_path, 1100, 2, 250),
+    )
+    plain = cli(*arguments)
+    blocks = cli(*arguments, "--broadcast-mb", 5, "--master", "local[2]")
+    assert blocks.run["counts"]["blocks"] > 2
+    assert plain.rows() == blocks.rows()
+    exhaustive = cli(*arguments, "--exhaustive").firsts
+    assert {k: (r["author"], r["score"]) for k, r in plain.firsts.items()} == {
+        k: (r["author"], r["score"]) for k, r in exhaustive.items()
+    }
+    claims = [
+        doc_id.split("/")[0] == r["author"]
+        for doc_id, r in plain.firsts.items()
+        if r["decision"] == "same"
+    ]
+    assert len(claims) >= 20
+    assert np.mean(claims) >= 0.9
+
+
+@given(st.lists(st.floats(1e-9, 1), min_size=1, max_size=30).map(sorted))
+def test_q_values_agree_with_their_definition(p):
+    expected = [min(1, *(p[j] * len(p) / (j + 1) for j in range(i, len(p)))) for i in range(len(p))]
+    assert q_values(np.array(p), np.ones(len(p))) == pytest.approx(expected)
+
+
+def accounts(path):
+    owners = {f"account{n:02d}": n if n < 24 else n % 4 for n in range(30)}
+    rows = [{"author": name, "text": prose(owner, name, 2500)} for name, owner in owners.items()]
+    copied = [
+        {"author": name, "text": prose("spam", 0, 5000)} for name in ("account10", "account11")
+    ]
+    return write_jsonl(path / "accounts.jsonl", rows + copied)
+
+
+def test_link_groups_one_persons_accounts(routed, tmp_path):
+    run = routed("link", accounts(tmp_path))
+    assert all((row["cluster"] is not None) == (row["decision"] == "same") for row in run.rows())
+    links = {
+        (int(r["author_a"][-2:]), int(r["author_b"][-2:])): r["cluster"]
+        for r in run.rows()
+        if r["cluster"]
+    }
+    true = {(0, 24), (0, 28), (24, 28), (1, 25), (1, 29), (25, 29), (2, 26), (3, 27)}
+    assert true <= links.keys()
+    # These generated writers vary in so few ways that some strangers look alike, and get linked.
+    nearest = sorted(run.rows(), key=lambda row: -row["score"])[: len(true)]
+    assert {(int(r["author_a"][-2:]), int(r["author_b"][-2:])) for r in nearest} == true
+    assert links[0, 24] == links[24, 28] != links[1, 25]
+    assert all("more than one author" in reason for reason in run.skipped.values())
+    assert routed("link", routed("index", accounts(tmp_path)).folder).rows() == run.rows()
+
+
+def test_link_on_novels_and_on_reporters_who_share_beats(cli, corpora, tmp_path):
+    books = [
+        {
+            "author": f"{path.parent.name}/{path.stem}",
+            "text": path.read_text(errors="replace")[6000:120_000],
+        }
+        for path in corpora.glob("novels/*/*.txt")
+    ]
+    rows = cli("link", write_jsonl(tmp_path / "books.jsonl", books)).rows()
+    right = [
+        r["author_a"].split("/")[0] == r["author_b"].split("/")[0] for r in rows if r["cluster"]
+    ]
+    assert sum(right) >= 70
+    assert np.mean(right) >= 0.85
+    reporters = cli("link", corpora / "c50/C50train")
+    assert "may only share a topic" in reporters.err
+    assert reporters.run["counts"].get("same", 0) <= 12
+
+
+def test_link_claims_nothing_among_a_few_accounts(cli, tmp_path):
+    run = cli("link", samples.write_authors(tmp_path / "a", authors=3))
+    assert [(row["decision"], row["q_value"]) for row in run.rows()] == [("undecided", None)] * 3
