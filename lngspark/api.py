@@ -8,21 +8,26 @@ from typing import Any
 from lngspark.errors import InputError
 from lngspark.execution.engine import one_thread
 from lngspark.execution.local import LocalEngine
-from lngspark.methods import verifier_type
 from lngspark.methods.verifier import Verifier
+from lngspark.pipelines import prepare
+from lngspark.pipelines.job import Input, Job, LibraryJob
+from lngspark.pipelines.prepare import Model
+from lngspark.pipelines.verify import choose_verifier, known_texts, questioned_text
+from lngspark.reading.files import read_file
+from lngspark.reading.records import Record
+from lngspark.reading.sources import list_tree
 from lngspark.report.result import Result
 from lngspark.settings import Settings, make_settings
 from lngspark.storage.model import load_model
 from lngspark.text.normal import normalise
-from lngspark.text.problems import Problem, Text
+from lngspark.text.problems import Problem
 
 __all__ = ["Result", "distance", "load_model", "verify"]
 
 Document = str | PathLike[str]
 """A text, or the path of a file: a `str` is always the text itself."""
 Texts = Document | Iterable[Document]
-Background = Mapping[str, Texts] | Iterable[str] | str | PathLike[str]
-Model = Verifier | str | PathLike[str]
+Background = Mapping[str, Texts] | Iterable[Document] | str | PathLike[str]
 
 
 def distance(
@@ -41,9 +46,12 @@ def distance(
     """
     from lngspark.methods.lng.ensemble import Comparer, Ensemble
 
-    ensemble = Ensemble.of(make_settings(measures=[measure], n=[n], size=[size], unit=unit))
-    ours, theirs = _texts([questioned], "questioned"), _texts(known, "known")
-    usual = ours + theirs if language is None else _texts(language, "language")
+    job = LibraryJob(
+        make_settings(measures=[measure], n=[n], size=[size], unit=unit), LocalEngine()
+    )
+    ensemble = Ensemble.of(job.settings)
+    ours, theirs = [_questioned(job, questioned)], _texts(job, known, "known")
+    usual = ours + theirs if language is None else _texts(job, language, "language")
     comparer = Comparer(ensemble, ensemble.total(usual))
     author = comparer.as_known(comparer.profile([ensemble.total(theirs)]))
     return float(comparer.distances(comparer.profile([ensemble.count(ours)]), author).item())
@@ -62,71 +70,76 @@ def verify(
     path of a folder or table. `model` is what `lngspark train` wrote, or `load_model` returned.
     Other keywords are settings, such as `method="lng"`.
     """
-    problem = Problem("case", _texts(known, "known"), _texts([questioned], "questioned")[0])
-    chosen = make_settings(**settings)
-    verifier = make_verifier(model, background, chosen)
+    job = LibraryJob(make_settings(**settings), LocalEngine())
+    problem = Problem("case", _texts(job, known, "known"), _questioned(job, questioned))
+    verifier = make_verifier(model, background, job.settings)
     with one_thread():  # As in a batch, to the last bit.
         verdict = verifier.verify(problem)
-    return Result(**vars(verdict), problem=problem, model=verifier, settings=chosen)
+    return Result(**vars(verdict), problem=problem, model=verifier, settings=job.settings)
 
 
 def make_verifier(
     model: Model | None, background: Background | None, settings: Settings
 ) -> Verifier:
-    if model is None:
-        texts = [] if background is None else _background_texts(background, settings)
-        return verifier_type(settings.method).untrained(texts, settings, LocalEngine())
-    if background is not None:
-        raise InputError("A model has its own background. Give one or the other.")
-    verifier = model if isinstance(model, Verifier) else load_model(model)
-    return verifier.adopt(settings)
+    job = LibraryJob(settings, LocalEngine())
+    others = None if background is None else _background(job, background)
+    return choose_verifier(job, prepare.model(job, model), others)
 
 
-def _texts(given: Texts, name: str) -> list[str]:
+def _questioned(job: Job, given: Document) -> str:
+    (document,) = _documents([given], "questioned")
+    if isinstance(document, str):
+        return normalise(document)
+    return questioned_text(job, _files("questioned", document))[1]
+
+
+def _texts(job: Job, given: Texts, name: str) -> list[str]:
+    texts = []
+    for document in _documents(given, name):
+        if isinstance(document, str):
+            texts.append(normalise(document))
+        else:
+            texts += known_texts(job, _files(name, document))
+    return texts
+
+
+def _background(job: Job, background: Background) -> Input[Record]:
+    if isinstance(background, str | PathLike):
+        return _files("background", background)
+    groups: Any = background if isinstance(background, Mapping) else {None: background}
+    records = [
+        record._replace(author=None if author is None else str(author))
+        for author, texts in groups.items()
+        for document in _documents(texts, "background")
+        for record in _records(document, job.settings)
+    ]
+    # Like the rows of a table with no ids. A file's path serves to name it in messages.
+    numbered: Iterable[Record] = [
+        record._replace(doc_id=record.doc_id or str(number), numbered=True)
+        for number, record in enumerate(records, 1)
+    ]
+    return Input("background", "the background", job.engine.spread([numbered]))
+
+
+def _documents(given: Texts, name: str) -> list[Document]:
     texts = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
     for text in texts:
         if not isinstance(text, str | PathLike):
             raise InputError(f"`{name}` must be text, not {type(text).__name__}.")
     if not texts:
         raise InputError(f"`{name}` needs at least one text.")
-    return [normalise(text) if isinstance(text, str) else _read(Path(text)) for text in texts]
+    return texts
 
 
-def _read(path: Path) -> str:
-    from lngspark.reading.files import read_file
-    from lngspark.reading.records import cleaned
-    from lngspark.reading.sources import list_tree
-
-    tree = list_tree(path)
-    records = [cleaned(r) for r in read_file(tree.files[0], Settings())] if tree.is_file else []
-    if len(records) != 1 or records[0].text is None:
-        reason = records[0].reason if len(records) == 1 else "it must be one file with one text"
-        raise InputError(f"Can't use {path}: {reason}.")
-    return records[0].text
+def _files(name: str, path: Document) -> Input[Record]:
+    return Input(name, fspath(path), list_tree(Path(path)))
 
 
-def _background_texts(background: Background, settings: Settings) -> list[Text]:
-    from lngspark.pipelines.stages.sampling import sample_texts
-    from lngspark.reading.documents import read_documents, settle_ids
-    from lngspark.reading.files import KINDS
-    from lngspark.reading.records import Record, document_tables
-    from lngspark.reading.sources import list_tree
-    from lngspark.reading.statistics import InputStatistics
-
-    engine = LocalEngine()
-    if isinstance(background, str | PathLike):
-        tree = list_tree(Path(fspath(background)))
-        documents = read_documents(tree, "either", settings, engine)
-    else:
-        groups: Any = background if isinstance(background, Mapping) else {None: background}
-        rows = [(a, text) for a, texts in groups.items() for text in _texts(texts, "background")]
-        records = [
-            Record(str(number), text, None if author is None else str(author), numbered=True)
-            for number, (author, text) in enumerate(rows, 1)
-        ]
-        tables = engine.spread(list(document_tables(records, settings.language)))
-        documents = settle_ids(tables, "either", 1)
-    ledger = documents.map(InputStatistics.of_documents).reduce(InputStatistics.total, "Reading")
-    ledger.require_something("the background", KINDS)
-    ledger.warn("the background")
-    return sample_texts(documents, engine)
+def _records(document: Document, settings: Settings) -> Iterable[Record]:
+    if isinstance(document, str):
+        return [Record("", document)]
+    tree = list_tree(Path(document))
+    if not tree.is_file:
+        raise InputError(f"Can't use {document}: a text in a list must be one file.")
+    records = read_file(tree.files[0], settings)
+    return (record._replace(doc_id=fspath(document)) for record in records)

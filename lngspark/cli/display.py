@@ -55,8 +55,9 @@ def verdicts(results: "pa.Table") -> None:
 
 
 def hits(results: "pa.Table") -> None:
-    firsts = results.filter(results["rank"].to_numpy() == 1)
-    firsts = firsts.sort_by([("q_value", "ascending"), ("score", "descending")])
+    from lngspark.storage.parts import best_first
+
+    firsts = best_first(results.filter(results["rank"].to_numpy() == 1))
     _head(firsts, [name for name in firsts.column_names if name != "rank"])
 
 
@@ -70,9 +71,9 @@ def figures(report: dict[str, Any]) -> None:
 
 def closing(run: "Run") -> None:
     lines = list(run.notes)
-    for name, ledger in run.ledgers.items():
-        lines.append(f"{name}: {ledger.used:,} used, {ledger.skipped:,} skipped")
-        lines += [f"  {reason}" for reason in ledger.reasons()[:5]]
+    for name, statistics in run.inputs.items():
+        lines.append(f"{name}: {statistics.used:,} used, {statistics.skipped:,} skipped")
+        lines += [f"  {reason}" for reason in statistics.reasons()]
     counts = run.record["counts"]
     decisions = [f"{counts[k]:,} {k}" for k in ("same", "different", "undecided") if k in counts]
     if decisions and counts["results"] > 1:

@@ -1,4 +1,4 @@
-"""The k items of least cost for each query, kept in the kernels so that pairs never become rows."""
+"""The k items of least cost for each query, kept in the kernels so pairs never become rows."""
 
 from typing import NamedTuple
 

@@ -16,6 +16,7 @@ from lngspark.kernels.counts import Tally, stack_tallies, take_rows
 from lngspark.kernels.jit import Array
 from lngspark.kernels.topk import TopK
 from lngspark.methods.verifier import Verifier
+from lngspark.reasons import Reason
 from lngspark.settings import Settings
 from lngspark.text.language import UNKNOWN
 
@@ -90,8 +91,8 @@ class Ranking(NamedTuple):
     authors: Array
     scores: Array
     closeness: Array
-    """Similarities for calibration: like `scores`, but unbounded, so that margins never saturate."""
-    rejections: list[str | None] | None
+    """For calibration: like `scores`, but unbounded, so that margins never saturate."""
+    rejections: list[Reason | None] | None
     """Why the method's own rule, if it has one, won't name its first candidate."""
     models: Sequence[str]
     voted_for: Array

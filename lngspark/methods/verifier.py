@@ -11,10 +11,12 @@ from lngspark.errors import InputError
 from lngspark.evidence.verbal import in_words
 from lngspark.execution.engine import Engine
 from lngspark.methods.explanation import Explanation, Stretch, shown
+from lngspark.reasons import Reason
 from lngspark.settings import Settings
 from lngspark.text.problems import Problem, Text
 
 Decision = Literal["same", "different", "undecided"]
+Side = Literal["questioned", "known"]
 MIN_CHARS = 50
 """Below this, not counting white space, no method has anything to measure."""
 
@@ -102,8 +104,12 @@ class Verifier(Struct, frozen=True, dict=True, kw_only=True):
         return replace(self, language=settings.language) if settings.language else self
 
     def verify(self, problem: Problem) -> Verdict:
-        reason = too_little_text(problem)
-        return Verdict.unscored(reason) if reason else self._judge(problem)
+        shortfall = too_little_text(problem)
+        return Verdict.unscored(shortfall.reason) if shortfall else self._verify(problem)
+
+    def examine(self, problem: Problem) -> tuple[Verdict, Explanation]:
+        """`verify` and `explain` together. Override it if they can share one comparison."""
+        return self.verify(problem), self.explain(problem)
 
     def explain(self, problem: Problem) -> Explanation:
         """A method that can't trace its votes to features shows the texts as they are."""
@@ -111,13 +117,25 @@ class Verifier(Struct, frozen=True, dict=True, kw_only=True):
         *known, questioned = ([Stretch(text)] for text in texts)
         return Explanation(known, questioned, shortened=texts != problem.texts)
 
-    def _judge(self, problem: Problem) -> Verdict:
+    def _verify(self, problem: Problem) -> Verdict:
         raise NotImplementedError
 
 
-def too_little_text(problem: Problem) -> str | None:
-    for side, texts in (("questioned", [problem.questioned]), ("known", problem.known)):
+class Shortfall(NamedTuple):
+    """The side of a problem that has too little text for any method."""
+
+    side: Side
+    chars: int
+
+    @property
+    def reason(self) -> str:
+        return Reason.TOO_LITTLE_TEXT.worded(chars=self.chars, side=self.side, least=MIN_CHARS)
+
+
+def too_little_text(problem: Problem) -> Shortfall | None:
+    sides: dict[Side, Sequence[str]] = {"questioned": [problem.questioned], "known": problem.known}
+    for side, texts in sides.items():
         chars = sum(len("".join(text.split(None, MIN_CHARS))) for text in texts)
         if chars < MIN_CHARS:
-            return f"too little text: {chars} {side} characters, of at least {MIN_CHARS}"
+            return Shortfall(side, chars)
     return None

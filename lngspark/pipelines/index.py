@@ -8,16 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lngspark.errors import InputError
-from lngspark.methods import screener_type
 from lngspark.methods.screener import Screener
 from lngspark.pipelines import prepare
+from lngspark.pipelines.job import Tables
 from lngspark.pipelines.run import Call, Run, running
 from lngspark.pipelines.stages.authors import Authors
 from lngspark.pipelines.stages.passages import PASSAGES, cut_passages, runs, tally_of, with_counts
-from lngspark.pipelines.stages.screening import skip_tiny
-from lngspark.reading.documents import read_documents, read_part
+from lngspark.reading.documents import read_part
 from lngspark.reading.sources import Source, list_tree, local_path
-from lngspark.reading.statistics import InputStatistics
 from lngspark.storage.index import FOLDER, Index, carry_over, describe
 from lngspark.storage.staging import read_run
 from lngspark.text.normal import normalise
@@ -33,9 +31,7 @@ def index(location: str | None, remove: Sequence[str], call: Call) -> Run:
         old = Index.open(list_tree(target), run.settings) if target and earlier else None
         if remove and not old:
             raise InputError(f"{target} is not an index to remove authors from.")
-        screener = (
-            old.screener if old else screener_type(run.settings.method).of(run.settings, None)
-        )
+        screener = old.screener if old else prepare.screener(run, None)
         generation = old.generation + 1 if old else 0
         run.part_prefix = f"{generation:05d}-"
         schema = with_counts(PASSAGES.empty_table(), screener.count([])).schema
@@ -58,7 +54,7 @@ def index(location: str | None, remove: Sequence[str], call: Call) -> Run:
 
 def _stored(run: Run, screener: Screener) -> Index:
     """The new index, as far as it has been written."""
-    tree = list_tree(run.folder / FOLDER)
+    tree = list_tree(run.sealed(FOLDER))
     return Index(tree, screener, tree.files, 0)
 
 
@@ -82,26 +78,18 @@ def _keep(run: Run, old: Index, unwanted: pa.Array, schema: pa.Schema) -> None:
         rest = tables.map(
             lambda t: t.filter(pc.invert(pc.is_in(t["author"], unwanted))).cast(schema)
         )
-        run.write(
-            rest, {FOLDER: schema}, lambda table: ({FOLDER: table}, InputStatistics()), "Removing"
-        )
+        run.write(rest.map(lambda table: {FOLDER: table}), {FOLDER: schema}, "Removing")
 
 
 def _add(run: Run, location: str, screener: Screener, old: Index | None, schema: pa.Schema) -> None:
-    documents = read_documents(run.tree(location), "authors", run.settings, run.engine)
-    documents = documents.map(partial(skip_tiny, screener=screener)).keep()
     stored = old.passages(run.engine, ["digest", "author", "passage"]) if old else None
-    documents = prepare.without_repeats(run, documents, keep_shared=True, stored=stored)
-    prepare.account_for(run, "input", location, documents, required=old is None)
+    given, check = run.input("input", location), partial(prepare.skip_tiny, screener=screener)
+    documents = prepare.documents(run, given, "authors", check, stored=stored)
 
-    def count(table: pa.Table) -> Iterator[pa.Table]:
+    def count(table: pa.Table) -> Iterator[Tables]:
         passages = cut_passages(table, screener.passage_chars)
         for start, stop in runs(passages["chars"].to_numpy()):
-            yield with_counts(passages[start:stop], tally_of(passages[start:stop], screener))
+            rows = passages[start:stop]
+            yield {FOLDER: with_counts(rows, tally_of(rows, screener))}
 
-    run.write(
-        documents.flat_map(count),
-        {FOLDER: schema},
-        lambda t: ({FOLDER: t}, InputStatistics()),
-        "Counting",
-    )
+    run.write(documents.flat_map(count), {FOLDER: schema}, "Counting")

@@ -5,18 +5,17 @@ from dataclasses import asdict
 import msgspec
 import pyarrow as pa
 
-from lngspark.pipelines.prepare import in_batches
-from lngspark.pipelines.run import Call, Run, Tables, running
-from lngspark.pipelines.stages.verification import ledger_of
+from lngspark.pipelines import prepare
+from lngspark.pipelines.job import Audited, Input
+from lngspark.pipelines.run import Call, Run, running
 from lngspark.reading.answers import truth_file
 from lngspark.reading.collection import attribution_problems, without_descriptions
-from lngspark.reading.documents import CORPUS_FORMAT, read_documents
+from lngspark.reading.documents import CORPUS_FORMAT
 from lngspark.reading.files import KINDS
 from lngspark.reading.problems import PROBLEMS, Case, problem_layout, read_cases
-from lngspark.reading.records import DOCUMENTS, SKIPPED, skipped, table_of, usable
+from lngspark.reading.records import SKIPPED, STORED_DOCUMENTS, skipped, usable
 from lngspark.reading.sources import Tree
 from lngspark.reading.statistics import InputStatistics
-from lngspark.storage.parts import write_empty
 
 
 def ingest(location: str, call: Call) -> Run:
@@ -24,36 +23,36 @@ def ingest(location: str, call: Call) -> Run:
         tree = run.tree(location)
         layout = problem_layout(tree)
         holds = "problems" if layout else "documents"
-        ledger = _write_problems(run, tree) if layout else _write_documents(run, tree)
-        ledger.require_something(location, KINDS)
-        run.account("input", location, ledger)
-        write_empty(run.folder, {"skipped": SKIPPED})
-        parts = {name: len(list((run.folder / name).iterdir())) for name in (holds, "skipped")}
+        statistics = _write_problems(run, tree) if layout else _write_documents(run, tree)
+        statistics.require_something(location, KINDS)
+        run.account(run.input("input", location), statistics)
+        parts = {name: len(list(run.sealed(name).iterdir())) for name in (holds, "skipped")}
         run.record |= {"format": CORPUS_FORMAT, "holds": holds, "layout": layout, "parts": parts}
     return run
 
 
 def _write_documents(run: Run, tree: Tree) -> InputStatistics:
-    def convert(table: pa.Table) -> tuple[Tables, InputStatistics]:
-        return {
-            "documents": usable(table),
-            "skipped": skipped(table),
-        }, InputStatistics.of_documents(table)
+    def convert(table: pa.Table) -> Audited:
+        documents = usable(table).select(STORED_DOCUMENTS.names)
+        tables = {"documents": documents, "skipped": skipped(table)}
+        return tables, InputStatistics.of_documents(table)
 
     if collection := attribution_problems(tree):
         run.record["collection"] = msgspec.to_builtins(collection)
         tree = without_descriptions(tree)
-    tables = read_documents(tree, "both", run.settings, run.engine)
-    return run.write(tables, {"documents": DOCUMENTS, "skipped": SKIPPED}, convert, "Reading")
+    tables = prepare.read(run, Input("input", tree.root, tree), "both")
+    schemas = {"documents": STORED_DOCUMENTS, "skipped": SKIPPED}
+    return run.write_audited(tables.map(convert), schemas, "Reading")
 
 
 def _write_problems(run: Run, tree: Tree) -> InputStatistics:
-    def convert(batch: list[Case]) -> tuple[Tables, InputStatistics]:
+    def convert(batch: list[Case]) -> Audited:
         problems = pa.Table.from_pylist([asdict(case) for case in batch], PROBLEMS)
-        rows = table_of((row for case in batch for row in case.skipped), SKIPPED)
-        return {"problems": problems, "skipped": rows}, ledger_of(batch)
+        tables, statistics = prepare.audit_cases(batch)
+        return tables | {"problems": problems}, statistics
 
     if truth := truth_file(tree):
         (run.folder / truth.name.lower()).write_bytes(tree.read_bytes(truth))
-    cases = in_batches(read_cases(tree, run.settings, run.engine))
-    return run.write(cases, {"problems": PROBLEMS, "skipped": SKIPPED}, convert, "Reading")
+    cases = prepare.in_batches(read_cases(tree, run.settings, run.engine))
+    schemas = {"problems": PROBLEMS, "skipped": SKIPPED}
+    return run.write_audited(cases.map(convert), schemas, "Reading")

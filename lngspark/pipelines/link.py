@@ -1,34 +1,140 @@
-"""`link`: find accounts that one person writes, and group them."""
+"""`link`: screen every account against all the others, and group those that one person writes."""
 
+from typing import Any, NamedTuple
+
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from lngspark.errors import InputError
+from lngspark.evidence.links import LEAST_ACCOUNTS, assess_links, clusters, neighbours_needed
+from lngspark.execution.engine import Engine, Shards, one_thread
+from lngspark.kernels.jit import Array
+from lngspark.methods.screener import FitContext, LinkCheck, Screener
 from lngspark.pipelines import prepare
+from lngspark.pipelines.job import Input, Job, Tables
 from lngspark.pipelines.run import Call, Run, running
-from lngspark.pipelines.stages import linking, outputs
-from lngspark.reading.records import rows_of
+from lngspark.pipelines.stages import outputs
+from lngspark.pipelines.stages.authors import Authors, CountedAuthors, pooled_table
+from lngspark.pipelines.stages.gallery import Gallery
+from lngspark.pipelines.stages.passages import concat, tally_of
+from lngspark.reading.records import Record, rows_of
+from lngspark.settings import Settings
+
+RESULTS = pa.schema(
+    [
+        ("author_a", pa.string()),
+        ("author_b", pa.string()),
+        ("score", pa.float64()),
+        ("log10_lr", pa.float64()),
+        ("q_value", pa.float64()),
+        ("decision", pa.string()),
+        ("cluster", pa.int64()),
+    ]
+)
+VOTES = pa.schema(
+    [
+        ("author_a", pa.string()),
+        ("author_b", pa.string()),
+        ("model", pa.string()),
+        ("distance", pa.float64()),
+        ("vote", pa.float64()),
+        ("weight", pa.float64()),
+    ]
+)
+_UNCALIBRATED = f"With fewer than {LEAST_ACCOUNTS} accounts, pairs are ranked but none is claimed."
+LEAST_CHARS = 1000
+"""An account with less text is ranked, but never claimed."""
+_SAMPLE_ACCOUNTS = 400
+
+
+class Linking(NamedTuple):
+    tables: Tables
+    """`results` and `votes`."""
+    record: dict[str, Any]
 
 
 def link(location: str, call: Call) -> tuple[Run, pa.Table]:
+    """The command: a path in, a whole output folder out."""
     with running("link", call, [location]) as run:
-        screener = prepare.screener(run, location, None)
-        authors = prepare.listed_authors(run, location, screener, keep_shared=False)
-        with run.stage("scoring"):
-            tables = linking.link(authors, screener, run.settings)
-        schemas = {"results": linking.RESULTS, "votes": linking.VOTES}
-        outputs.write_results(run, run.engine.spread([tables]), schemas, "Writing")
-        groups = len(tables["results"]["cluster"].drop_null().unique())
-        run.record |= {
-            "method": screener.method,
-            "counts": {"authors": len(authors.names), "clusters": groups},
-        }
-        run.notes += [linking.UNCALIBRATED] if tables["results"]["q_value"].null_count else []
-        rows = rows_of(tables["results"], "q_value", "decision")
-        if withheld := sum(
-            q is not None and q <= run.settings.fdr and d != "same" for q, d in rows
-        ):
+        tables, record = find_links(run, run.input("authors", location))
+        run.write(run.engine.spread([tables]), {"results": RESULTS, "votes": VOTES}, "Writing")
+        run.record |= record
+        run.notes += [_UNCALIBRATED] if tables["results"]["q_value"].null_count else []
+        rows, fdr = rows_of(tables["results"], "q_value", "decision"), run.settings.fdr
+        if withheld := sum(q is not None and q <= fdr and d != "same" for q, d in rows):
             run.notes.append(
                 f"Pairs that stand out but are undecided: {withheld:,}. They may only share a "
                 "topic, or one account has too little text."
             )
         results = outputs.summarise(run, ["q_value", "author_a", "author_b"])
     return run, results
+
+
+def find_links(job: Job, accounts: Input[Record]) -> Linking:
+    """The job, for every shell."""
+    authors, screener = prepare.listed_authors(job, accounts, keep_shared=False)
+    with job.stage("scoring"):
+        return _compare(authors, screener, job.settings)
+
+
+def _compare(authors: Authors, screener: Screener, settings: Settings) -> Linking:
+    """The driver holds a few neighbours per account, and never all pairs."""
+    names, count = authors.names, len(authors.names)
+    if count < 2:
+        raise InputError("Linking needs at least two accounts.")
+    accounts = authors.pooled(screener).flat_map(lambda table: pooled_table(table, screener)).keep()
+    chosen = names.take(authors.by_lot()[:_SAMPLE_ACCOUNTS])
+    drawn = accounts.map(lambda table: table.filter(pc.is_in(table["author"], chosen)))
+    sample = tally_of(concat(drawn.collect("Sampling")).sort_by("author"), screener)
+    with one_thread():
+        scorer = screener.learn_for_links(
+            CountedAuthors(authors, screener), sample, FitContext(settings)
+        )
+    width = min(count - 1, max(settings.top, neighbours_needed(count)))
+    own, neighbours, closeness = Gallery(authors, screener, scorer, settings).others(
+        accounts, width
+    )
+    order = np.argsort(own)
+    first, second, scores, log10_lr, q = assess_links(
+        neighbours[order], closeness[order], settings.top
+    )
+    enough = authors.census["chars"].to_numpy() >= LEAST_CHARS
+    same = enough[first] & enough[second] & (False if q is None else q <= settings.fdr)
+    if same.any() and (check := screener.topic_check(sample)):
+        pairs = list(
+            zip(
+                names.take(first[same]).to_pylist(),
+                names.take(second[same]).to_pylist(),
+                strict=True,
+            )
+        )
+        same[same] = _beyond_topic(pairs, accounts, screener, check, authors.engine)
+    groups = np.zeros(len(first), np.int64)
+    groups[same] = clusters(first[same], second[same], count)
+    nothing, pair = pa.nulls(len(first), pa.float64()), [names.take(first), names.take(second)]
+    evidence = [nothing if column is None else column for column in (log10_lr, q)]
+    decisions = pa.array(["undecided", "same"]).take(same.astype(int))
+    results = [*pair, scores, *evidence, decisions, pa.array(groups, mask=~same)]
+    votes = [*pair, pa.repeat(screener.method, len(first)), -scores, scores, np.ones(len(first))]
+    tables = {"results": pa.table(results, schema=RESULTS), "votes": pa.table(votes, schema=VOTES)}
+    counts = {"authors": count, "clusters": len(np.unique(groups[same]))}
+    return Linking(tables, {"method": screener.method, "counts": counts})
+
+
+def _beyond_topic(
+    pairs: list[tuple[str, str]],
+    accounts: Shards[pa.Table],
+    screener: Screener,
+    check: LinkCheck,
+    engine: Engine,
+) -> list[bool]:
+    wanted = engine.share(pa.array({name for pair in pairs for name in pair}))
+
+    def describe(table: pa.Table) -> list[tuple[str, Array]]:
+        table = table.filter(pc.is_in(table["author"], wanted.value))
+        rows = list(check.traits(tally_of(table, screener))) if len(table) else []
+        return list(zip(table["author"].to_pylist(), rows, strict=True))
+
+    traits = dict(accounts.flat_map(describe).collect("Checking topics"))
+    return [not check.confounded(traits[first], traits[second]) for first, second in pairs]

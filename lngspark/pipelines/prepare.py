@@ -1,12 +1,19 @@
-"""Reading a command's inputs, and accounting for every file and row in them."""
+"""From a job's inputs to documents, authors and cases, with an account of every file and row.
+
+The command line, Python and DataFrames all come through here, and so agree on what is used.
+"""
 
 import hashlib
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
+from os import PathLike, fspath
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,24 +21,38 @@ from lngspark.errors import InputError
 from lngspark.execution.engine import Shards
 from lngspark.methods import screener_type
 from lngspark.methods.screener import Screener
-from lngspark.methods.verifier import Verifier
-from lngspark.pipelines.run import Run, Tables
-from lngspark.pipelines.stages import verification
+from lngspark.methods.verifier import Verifier, too_little_text
+from lngspark.pipelines.job import Audited, Input, Job
 from lngspark.pipelines.stages.authors import Authors
 from lngspark.pipelines.stages.passages import cut_passages
 from lngspark.pipelines.stages.repeats import drop_repeats, without_shared
-from lngspark.pipelines.stages.screening import skip_tiny
-from lngspark.reading.documents import NO_AUTHOR, Role, read_documents
+from lngspark.pipelines.stages.sampling import sample_texts
+from lngspark.reading.documents import Role, read_documents, settle_ids
 from lngspark.reading.files import KINDS
-from lngspark.reading.problems import Case, read_cases
-from lngspark.reading.records import SKIPPED, skipped, table_of, with_column
-from lngspark.reading.sources import local_path
+from lngspark.reading.problems import Case, read_cases, settle_cases
+from lngspark.reading.records import (
+    SKIPPED,
+    Record,
+    document_tables,
+    skipped,
+    table_of,
+    with_column,
+    with_reasons,
+)
+from lngspark.reading.sources import Tree, local_path
 from lngspark.reading.statistics import InputStatistics
-from lngspark.storage.index import Index, is_index
+from lngspark.reasons import Reason
+from lngspark.storage.index import Index, is_index, refuse_damaged_index
 from lngspark.storage.model import load_model
 from lngspark.storage.staging import read_run
+from lngspark.text.problems import Text
 
-_LAYOUT = """Put each author's texts in a sub-folder:
+Model = Verifier | str | PathLike[str]
+Check = Callable[[pa.Table], pa.Table]
+"""Gives a reason to each document that a job can't use."""
+
+_LAYOUT = """
+Put each author's texts in a sub-folder:
   {root}/first author/letter.txt
   {root}/second author/essay.txt
 or give a table with an `author` column (--author-column names another)."""
@@ -39,111 +60,113 @@ _CASES_AT_ONCE = 1000
 _SHARED_TEXTS_LISTED = 100
 
 
+def read(job: Job, given: Input[Record], role: Role) -> Shards[pa.Table]:
+    """An input's rows as tables of documents, each id used once. Nothing is accounted for yet."""
+    if isinstance(given.content, Tree):
+        refuse_damaged_index(given.content)
+        return read_documents(given.content, role, job.settings, job.engine)
+    tables = given.content.flat_map(partial(document_tables, language=job.settings.language))
+    return settle_ids(tables, role, _partitions(job, given.content))
+
+
 def documents(
-    run: Run,
-    name: str,
-    location: str,
+    job: Job,
+    given: Input[Record],
     role: Role,
-    check: Callable[[pa.Table], pa.Table] | None = None,
+    check: Check | None = None,
     keep_shared: bool = True,
+    stored: Shards[pa.Table] | None = None,
 ) -> Shards[pa.Table]:
-    """An input's documents. Those that are skipped, here or by `check`, go to `skipped/`."""
-    tables = read_documents(run.tree(location), role, run.settings, run.engine)
+    """An input's documents, where each that is skipped has its reason.
+
+    Among known or background texts, one author's text counts once. A text under several authors
+    counts for each if `keep_shared`, and else for none. `stored` is the passages of an index that
+    the documents will join: these count as earlier texts, and there need be no new one.
+    """
+    tables = read(job, given, role)
     tables = (tables.map(check) if check else tables).keep()
-    if role == "authors":
-        tables = without_repeats(run, tables, keep_shared)
-    account_for(run, name, location, tables)
+    if role != "texts":
+        tables = _without_repeats(job, tables, keep_shared, stored)
+    if not given.returned:
+        _account_for(job, given, tables, required=stored is None)
     return tables
 
 
-def screener(run: Run, authors: str | None, model: Verifier | None) -> Screener:
-    """An index knows its method, and so does a model."""
-    if authors and is_index(run.tree(authors)):
-        stored = Index.open(run.tree(authors), run.settings).screener
-        if model and model.method != stored.method:
-            raise InputError(f"The index's method is {stored.method}; the model's, {model.method}.")
-        return stored
-    return screener_type(model.method if model else run.settings.method).of(run.settings, model)
+def skip_tiny(documents: pa.Table, screener: Screener) -> pa.Table:
+    least = screener.least_chars
+    start = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(documents["text"], 0, 200))
+    lengths = pc.fill_null(pc.utf8_length(start), least).to_numpy()
+    doubtful = np.flatnonzero(lengths < least).tolist()
+    rows = [row for row in doubtful if len(documents["text"][row].as_py().strip()) < least]
+    return with_reasons(documents, dict.fromkeys(rows, Reason.TOO_SHORT), least=least)
+
+
+def model(job: Job, given: Model | None) -> Verifier | None:
+    if given is None or isinstance(given, Verifier):
+        return given and given.adopt(job.settings)
+    path = local_path(fspath(given))
+    if path is None:
+        raise InputError(f"A model must be a path on this machine, not {given}.")
+    found = load_model(path)
+    job.record["model"] = {"path": fspath(given), **read_run(path)["model"]}
+    return found.adopt(job.settings)
+
+
+def screener(job: Job, model: Verifier | None) -> Screener:
+    """A model knows its method."""
+    return screener_type(model.method if model else job.settings.method).of(job.settings, model)
 
 
 def listed_authors(
-    run: Run, location: str, screener: Screener, keep_shared: bool = True
-) -> Authors:
-    tree = run.tree(location)
-    if not is_index(tree):
-        check = partial(skip_tiny, screener=screener)
-        return as_authors(
-            run, documents(run, "authors", location, "authors", check, keep_shared), screener
-        )
-    index = Index.open(tree, run.settings)
-    passages = index.passages(run.engine).keep()
-    authors = Authors(passages if keep_shared else without_shared(passages, run.engine), run.engine)
+    job: Job, given: Input[Record], model: Verifier | None = None, keep_shared: bool = True
+) -> tuple[Authors, Screener]:
+    """From texts or from an index, with the method that counts them. An index knows its own."""
+    if not (isinstance(given.content, Tree) and is_index(given.content)):
+        chosen = screener(job, model)
+        tables = documents(job, given, "authors", partial(skip_tiny, screener=chosen), keep_shared)
+        return as_authors(job, tables, chosen), chosen
+    index = Index.open(given.content, job.settings)
+    if model and model.method != (method := index.screener.method):
+        raise InputError(f"The index's method is {method}; the model's, {model.method}.")
+    passages = index.passages(job.engine).keep()
+    authors = Authors(passages if keep_shared else without_shared(passages, job.engine), job.engine)
     if not len(authors.names):
-        raise InputError(f"The index {location} has no authors.")
-    identity = hashlib.sha256(json.dumps(tree.run).encode()).hexdigest()
-    run.record["index"] = {"path": location, "generation": index.generation, "sha256": identity}
-    return authors
+        raise InputError(f"The index {given.location} has no authors.")
+    sha256 = hashlib.sha256(json.dumps(given.content.run).encode()).hexdigest()
+    job.record["index"] = {"path": given.location, "generation": index.generation, "sha256": sha256}
+    return authors, index.screener
 
 
-def as_authors(run: Run, tables: Shards[pa.Table], screener: Screener) -> Authors:
-    return Authors(
-        tables.map(partial(cut_passages, chars=screener.passage_chars)).keep(), run.engine
-    )
+def background_authors(job: Job, given: Input[Record] | None, screener: Screener) -> Authors | None:
+    if given is None:
+        return None
+    tables = documents(job, given, "either", partial(skip_tiny, screener=screener))
+    return as_authors(job, tables, screener)
 
 
-def without_repeats(
-    run: Run, tables: Shards[pa.Table], keep_shared: bool, stored: Shards[pa.Table] | None = None
-) -> Shards[pa.Table]:
-    with run.stage("reading"):
-        tables, shared = drop_repeats(tables, run.engine, keep_shared, stored)
-    if shared:
-        listed = [[{"author": a, "doc_id": d} for a, d in text.filings] for text in shared]
-        run.record["texts_under_several_authors"] = listed[:_SHARED_TEXTS_LISTED]
-        example = " and ".join(f"{doc_id} ({author})" for author, doc_id in shared[0].filings[:3])
-        run.notes.append(
-            f"The same text is filed under two or more authors: {example}. "
-            f"Such texts: {len(shared):,}; run.json lists them."
-        )
-    return tables
+def background_texts(job: Job, given: Input[Record] | None) -> list[Text]:
+    return sample_texts(documents(job, given, "either"), job.engine) if given else []
 
 
-def account_for(
-    run: Run, name: str, location: str, tables: Shards[pa.Table], required: bool = True
-) -> None:
-    # Ids belong to their input, so a reason says which input it is about, unless that is plain.
-    suffix = "" if name in ("texts", "input") else f" (in {name})"
-
-    def convert(table: pa.Table) -> tuple[Tables, InputStatistics]:
-        rows = skipped(table)
-        reasons = pc.binary_join_element_wise(rows["reason"], suffix, "")
-        return {"skipped": with_column(rows, "reason", reasons)}, InputStatistics.of_documents(
-            table
-        )
-
-    ledger = run.write(tables, {"skipped": SKIPPED}, convert, "Reading")
-    if not ledger.used and NO_AUTHOR in ledger.examples:
-        loose = ", ".join(ledger.examples[NO_AUTHOR]) + (", …" if ledger.skipped > 5 else "")
-        layout = _LAYOUT.format(root=Path(location).stem or "authors")
-        raise InputError(f"No text in {location} has an author: {loose}.\n{layout}")
-    if required:
-        ledger.require_something(location, KINDS)
-    run.account(name, location, ledger)
+def as_authors(job: Job, tables: Shards[pa.Table], screener: Screener) -> Authors:
+    passages = tables.map(partial(cut_passages, chars=screener.passage_chars))
+    return Authors(passages.keep(), job.engine)
 
 
-def cases(run: Run, name: str, location: str) -> Shards[Case]:
-    found = read_cases(run.tree(location), run.settings, run.engine)
-    found = found.map(verification.checked).keep()
-
-    def convert(batch: list[Case]) -> tuple[Tables, InputStatistics]:
-        rows = table_of((row for case in batch for row in case.skipped), SKIPPED)
-        return {"skipped": rows}, verification.ledger_of(batch)
-
-    ledger = run.write(in_batches(found), {"skipped": SKIPPED}, convert, "Reading")
-    if not ledger.used and not any(
-        found.map(lambda case: bool(case.problem_id)).collect("Reading")
-    ):
-        ledger.require_something(location, "problems")
-    run.account(name, location, ledger)
+def cases(job: Job, given: Input[Case]) -> Shards[Case]:
+    """An input's verification problems, each id used once."""
+    if isinstance(given.content, Tree):
+        found = read_cases(given.content, job.settings, job.engine)
+    else:
+        found = settle_cases(given.content.flat_map(iter), _partitions(job, given.content))
+    found = found.map(_checked)
+    if given.returned:
+        return found
+    found = found.keep()
+    statistics = job.audit(in_batches(found).map(audit_cases))
+    if not statistics.used and not any(found.map(lambda c: bool(c.problem_id)).collect("Reading")):
+        statistics.require_something(given.location, "problems")
+    job.account(given, statistics)
     return found
 
 
@@ -154,12 +177,57 @@ def in_batches(found: Shards[Case]) -> Shards[list[Case]]:
     return found.map_partitions(batches)
 
 
-def model(run: Run, location: str | None) -> Verifier | None:
-    if location is None:
-        return None
-    path = local_path(location)
-    if path is None:
-        raise InputError(f"A model must be a path on this machine, not {location}.")
-    found = load_model(path)
-    run.record["model"] = {"path": location, **read_run(path)["model"]}
-    return found.adopt(run.settings)
+def audit_cases(batch: list[Case]) -> Audited:
+    rows = table_of((row for case in batch for row in case.skipped), SKIPPED)
+    return {"skipped": rows}, InputStatistics.of_cases(batch)
+
+
+def _checked(case: Case) -> Case:
+    """With a reason, and listed as skipped, if it has too little text for any method."""
+    if case.reason or not case.problem_id or not (shortfall := too_little_text(case.problem)):
+        return case
+    culprit = case.questioned_id if shortfall.side == "questioned" else case.problem_id
+    reason = shortfall.reason
+    return replace(case, reason=reason, skipped=[*case.skipped, (culprit, reason)])
+
+
+def _partitions(job: Job, batches: Shards[Any]) -> int:
+    return job.settings.partitions or max(batches.partitions, job.engine.slots)
+
+
+def _without_repeats(
+    job: Job, tables: Shards[pa.Table], keep_shared: bool, stored: Shards[pa.Table] | None
+) -> Shards[pa.Table]:
+    with job.stage("reading"):
+        tables, shared = drop_repeats(tables, job.engine, keep_shared, stored)
+    if shared:
+        job.record.setdefault("texts_under_several_authors", []).extend(
+            [{"author": author, "doc_id": doc_id} for author, doc_id in text.filings]
+            for text in shared[:_SHARED_TEXTS_LISTED]
+        )
+        example = " and ".join(f"{doc_id} ({author})" for author, doc_id in shared[0].filings[:3])
+        job.note(
+            f"The same text is filed under two or more authors: {example}. "
+            f"Such texts: {len(shared):,}.",
+            recorded=True,
+        )
+    return tables
+
+
+def _account_for(job: Job, given: Input[Record], tables: Shards[pa.Table], required: bool) -> None:
+    # Ids belong to their input, so a reason says which input it is about, unless that is plain.
+    suffix = "" if given.name in ("texts", "input") else f" (in {given.name})"
+
+    def audit(table: pa.Table) -> Audited:
+        rows = skipped(table)
+        rows = with_column(rows, "reason", pc.binary_join_element_wise(rows["reason"], suffix, ""))
+        return {"skipped": rows}, InputStatistics.of_documents(table)
+
+    statistics, from_files = job.audit(tables.map(audit)), isinstance(given.content, Tree)
+    if not statistics.used and (ids := statistics.coded.get(Reason.NO_AUTHOR)):
+        loose = ", ".join(ids) + (", …" if statistics.skipped > len(ids) else "")
+        layout = _LAYOUT.format(root=Path(given.location).stem or "authors") if from_files else ""
+        raise InputError(f"No text in {given.location} has an author: {loose}.{layout}")
+    if required:
+        statistics.require_something(given.location, KINDS if from_files else "texts")
+    job.account(given, statistics)

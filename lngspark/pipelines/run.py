@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import msgspec
 import pyarrow as pa
@@ -17,17 +17,15 @@ import pyarrow as pa
 from lngspark.errors import InputError
 from lngspark.execution.engine import PARTITION_BYTES, Engine, Progress, Shards, silent
 from lngspark.execution.local import LocalEngine
+from lngspark.pipelines.job import Audited, Input, Tables
 from lngspark.reading.records import SKIPPED
 from lngspark.reading.sources import RUN_FILE, Tree, list_tree, local_path, printable
 from lngspark.reading.statistics import InputStatistics
+from lngspark.report.overview import Overview
 from lngspark.settings import IN_PROCESS, Settings
-from lngspark.storage.parts import PartWriter, write_empty
+from lngspark.storage.parts import PartWriter, seal
 from lngspark.storage.staging import staged, write_whole
 from lngspark.version import __version__
-
-T = TypeVar("T")
-_ROWS_REPORTED_UNASKED = 20_000_000
-Tables = dict[str, pa.Table]
 
 
 class Cluster(Protocol):
@@ -52,6 +50,8 @@ class Call:
 
 @dataclass
 class Run:
+    """A command's `Job`."""
+
     command: str
     call: Call
     locations: Sequence[str]
@@ -59,9 +59,11 @@ class Run:
     stack: ExitStack
     record: dict[str, Any] = field(default_factory=dict)
     """Goes into `run.json`."""
-    ledgers: dict[str, InputStatistics] = field(default_factory=dict)
+    inputs: dict[str, InputStatistics] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
+    overview: Overview | None = None
+    """Of the results, if they get a report without being asked for one."""
     part_prefix: str = ""
     _trees: dict[str, Tree] = field(default_factory=dict)
     _schemas: dict[str, pa.Schema] = field(default_factory=dict)
@@ -76,6 +78,9 @@ class Run:
             path = local_path(location)
             self._trees[location] = list_tree(path) if path else self._cluster.list_tree(location)
         return self._trees[location]
+
+    def input(self, name: str, location: str) -> Input[Any]:
+        return Input(name, location, self.tree(location))
 
     @cached_property
     def engine(self) -> Engine:
@@ -97,43 +102,52 @@ class Run:
         inner = sum(self.seconds.values()) - before
         self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - start - inner
 
-    def write(
-        self,
-        items: Shards[T],
-        schemas: Mapping[str, pa.Schema],
-        convert: Callable[[T], tuple[Tables, InputStatistics]],
-        stage: str,
+    def write(self, batches: Shards[Tables], schemas: Mapping[str, pa.Schema], stage: str) -> None:
+        """Each task writes its batches into the folders that `schemas` names."""
+        self.write_audited(batches.map(lambda tables: (tables, InputStatistics())), schemas, stage)
+
+    def write_audited(
+        self, batches: Shards[Audited], schemas: Mapping[str, pa.Schema], stage: str
     ) -> InputStatistics:
-        """Each task writes the tables that `convert` makes of its items, into these folders."""
+        """Like `write`, and adds up the statistics that come with the batches."""
         folder, prefix = self.folder, f"{self.part_prefix}{self._writes:02d}"
         self._writes += 1
         self.declare(schemas)
 
-        def task(partition: int, part: Iterator[T]) -> list[InputStatistics]:
-            ledger = InputStatistics()
+        def task(partition: int, part: Iterator[Audited]) -> list[InputStatistics]:
+            total = InputStatistics()
             with ExitStack() as stack:
                 name = f"{prefix}-{partition:05d}"
                 writers = {k: stack.enter_context(PartWriter(folder / k, name)) for k in schemas}
-                for tables, own in map(convert, part):
-                    ledger = InputStatistics.total([ledger, own])
+                for tables, own in part:
+                    total = InputStatistics.total([total, own])
                     for key, writer in writers.items():
                         writer.write(tables[key])
-            return [ledger]
+            return [total]
 
         with self.stage(stage.lower()):
-            ledger = items.map_partitions(task).reduce(InputStatistics.total, stage)
-        write_empty(folder, {key: schemas[key] for key in schemas if key != "skipped"})
-        return ledger
+            return batches.map_partitions(task).reduce(InputStatistics.total, stage)
 
     def declare(self, schemas: Mapping[str, pa.Schema]) -> None:
         self._schemas |= schemas
         for name in schemas:
             (self.folder / name).mkdir(exist_ok=True)
 
-    def account(self, name: str, location: str, ledger: InputStatistics) -> None:
-        self.ledgers[name] = ledger
-        entry = {"path": printable(location), **ledger.record()}
-        self.record.setdefault("inputs", {})[name] = entry
+    def sealed(self, name: str) -> Path:
+        """One of the output's Parquet folders, ready to be read even if it got no rows."""
+        seal(self.folder / name, self._schemas[name])
+        return self.folder / name
+
+    def audit(self, batches: Shards[Audited]) -> InputStatistics:
+        return self.write_audited(batches, {"skipped": SKIPPED}, "Reading")
+
+    def account(self, given: Input[Any], statistics: InputStatistics) -> None:
+        self.inputs[given.name] = statistics
+        entry = {"path": printable(given.location), **statistics.record()}
+        self.record.setdefault("inputs", {})[given.name] = entry
+
+    def note(self, message: str, recorded: bool = False) -> None:
+        self.notes.append(f"{message} run.json lists them." if recorded else message)
 
     def stop_engine(self) -> None:
         """Spark takes a second to stop, which passes while the driver writes the rest."""
@@ -142,11 +156,11 @@ class Run:
         self.stack.callback(stopping.join)
 
     def finish(self) -> dict[str, Any]:
-        write_empty(
-            self.folder, {k: s for k, s in self._schemas.items() if (self.folder / k).exists()}
-        )
+        for name in self._schemas:
+            if (self.folder / name).exists():
+                self.sealed(name)
         files = (path for path in self.folder.rglob("*") if path.is_file())
-        total = InputStatistics.total(self.ledgers.values())
+        total = InputStatistics.total(self.inputs.values())
         counts = {"used": total.used, "skipped": total.skipped} | self.record.pop("counts", {})
         return {
             "program": "lngspark",
@@ -193,9 +207,9 @@ def running(
         run.declare({"skipped": SKIPPED})
         yield run
         run.record = run.finish()
-        if call.output and 0 <= run.record["counts"].get("results", -1) <= _ROWS_REPORTED_UNASKED:
+        if call.output and run.overview:
             from lngspark.report.folder import write_report
 
-            write_report(folder, run.record)
+            write_report(folder, run.record, run.overview)
         run.stack.close()
         write_whole(folder / RUN_FILE, json.dumps(run.record, indent=2).encode() + b"\n")

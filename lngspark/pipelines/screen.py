@@ -1,20 +1,25 @@
 """`screen`: rank the listed authors for every questioned text."""
 
 from functools import partial
+from typing import Any, NamedTuple
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lngspark.errors import InputError
-from lngspark.execution.engine import Shards
-from lngspark.methods.screener import Screener
+from lngspark.evidence.open_set import RIVALS
+from lngspark.execution.engine import Shards, one_thread
+from lngspark.methods.screener import FitContext, Screener
 from lngspark.methods.verifier import Verifier
 from lngspark.pipelines import prepare
+from lngspark.pipelines.job import Input, Job, Tables
 from lngspark.pipelines.run import Call, Run, running
-from lngspark.pipelines.stages import outputs, screening
-from lngspark.pipelines.stages.authors import Authors
-from lngspark.pipelines.stages.sampling import anonymous
+from lngspark.pipelines.stages import outputs
+from lngspark.pipelines.stages.authors import Authors, CountedAuthors
+from lngspark.pipelines.stages.calibrating import calibrate
+from lngspark.pipelines.stages.decisions import ANSWERS, RESULTS, VOTES, decide
+from lngspark.pipelines.stages.gallery import Gallery
 from lngspark.reading.collection import (
     UNKNOWN_AUTHOR,
     AttributionProblem,
@@ -22,62 +27,96 @@ from lngspark.reading.collection import (
     attribution_problems,
     without_descriptions,
 )
-from lngspark.reading.documents import read_documents
-from lngspark.reading.records import SKIPPED, rows_of, with_column, with_reasons
-from lngspark.storage.parts import read_rows, write_empty
+from lngspark.reading.records import Record, rows_of, skipped, usable, with_column, with_reasons
+from lngspark.reasons import Reason
+from lngspark.storage.parts import read_rows
 
-_SCHEMAS = {"results": screening.RESULTS, "votes": screening.VOTES}
+_SCHEMAS = {"results": RESULTS, "votes": VOTES}
+
+
+class Screening(NamedTuple):
+    batches: Shards[Tables]
+    """Of `results`, `votes` and `answers`."""
+    unranked: Shards[pa.Table]
+    """A row of `results` for each questioned text that can't be used, with its reason."""
+    record: dict[str, Any]
 
 
 def screen(
     texts: str, authors: str | None, model: str | None, background: str | None, call: Call
 ) -> tuple[Run, pa.Table]:
+    """The command: paths in, a whole output folder out."""
     with running("screen", call, [texts, authors, background], [model]) as run:
         given = prepare.model(run, model)
-        screener = prepare.screener(run, authors, given)
-        collection = [] if authors else attribution_problems(run.tree(texts))
-        if not authors and not collection:
-            raise InputError("Give --authors: a folder with a sub-folder per author, or a table.")
-        check = partial(screening.skip_tiny, screener=screener)
-        others = None
-        if background:
-            tables = prepare.documents(run, "background", background, "either", check)
-            others = prepare.as_authors(run, tables.map(anonymous), screener)
+        others = run.input("background", background) if background else None
         if authors:
-            listed = prepare.listed_authors(run, authors, screener)
-            questioned = prepare.documents(run, "texts", texts, "texts", check)
-            _score(run, questioned, listed, screener, given, others)
+            listed = run.input("authors", authors)
+            screening = rank_authors(run, run.input("texts", texts), listed, given, others)
+            run.write(screening.batches, _SCHEMAS, "Screening")
+            run.record |= screening.record
         else:
-            _screen_collection(run, texts, collection, screener, given, others)
-        run.record["method"] = screener.method
+            _screen_collection(run, texts, given, others)
         results = outputs.summarise(run, ["doc_id", "rank"])
     return run, results
 
 
-def _score(
-    run: Run,
-    questioned: Shards[pa.Table],
+def rank_authors(
+    job: Job,
+    questioned: Input[Record],
+    authors: Input[Record],
+    model: Verifier | None = None,
+    background: Input[Record] | None = None,
+) -> Screening:
+    """The job, for every shell."""
+    listed, screener = prepare.listed_authors(job, authors, model)
+    others = prepare.background_authors(job, background, screener)
+    check = partial(prepare.skip_tiny, screener=screener)
+    texts = prepare.documents(job, questioned, "texts", check)
+    return _rank(job, texts, listed, screener, model, others)
+
+
+def _rank(
+    job: Job,
+    texts: Shards[pa.Table],
     authors: Authors,
     screener: Screener,
     model: Verifier | None,
     background: Authors | None,
-) -> None:
-    with run.stage("screening"):
-        batches, figures = screening.screen(
-            questioned, authors, screener, run.settings, model, background
-        )
-    outputs.write_results(run, batches, _SCHEMAS, "Screening")
-    run.record["counts"] = figures
+) -> Screening:
+    """Fit a scorer and profile the authors, calibrate on their own texts, search, and decide."""
+    settings, engine, corpus = job.settings, job.engine, CountedAuthors(authors, screener)
+    others = CountedAuthors(background, screener) if background else None
+    context = FitContext(settings, model, others)
+    with job.stage("screening"):
+        with one_thread():
+            gallery = Gallery(authors, screener, screener.learn(corpus, context), settings)
+        calibrator = None
+        if authors.has_several_sources:
+            calibrator = calibrate(corpus, gallery, context, engine)
+        rankings = gallery.search(texts.map(_queries), max(settings.top, RIVALS))
+        batches = decide(rankings, calibrator, corpus, engine.share(authors.names), settings)
+    counts = {"authors": corpus.listed, "blocks": gallery.blocks, "calibrated": bool(calibrator)}
+    return Screening(batches, texts.map(_unranked), {"counts": counts, "method": screener.method})
+
+
+def _queries(documents: pa.Table) -> pa.Table:
+    texts = usable(documents).select(["doc_id", "language", "text"])
+    return texts.append_column("chars", pc.utf8_length(texts["text"]))
+
+
+def _unranked(documents: pa.Table) -> pa.Table:
+    rows = [row | {"decision": "undecided"} for row in skipped(documents).to_pylist()]
+    return pa.Table.from_pylist(rows, RESULTS)
 
 
 def _screen_collection(
-    run: Run,
-    location: str,
-    collection: list[AttributionProblem],
-    screener: Screener,
-    model: Verifier | None,
-    background: Authors | None,
+    run: Run, location: str, model: Verifier | None, background: Input[Record] | None
 ) -> None:
+    """PAN's attribution problems, each of which lists its own candidates."""
+    screener, collection = prepare.screener(run, model), attribution_problems(run.tree(location))
+    if not collection:
+        raise InputError("Give --authors: a folder with a sub-folder per author, or a table.")
+    others = prepare.background_authors(run, background, screener)
     folders = {
         f"{problem.name}/{folder}"
         for problem in collection
@@ -87,20 +126,20 @@ def _screen_collection(
     def check(table: pa.Table) -> pa.Table:
         places = ("/".join(doc_id.split("/")[:2]) for doc_id in table["doc_id"].to_pylist())
         strays = [row for row, place in enumerate(places) if place not in folders]
-        table = with_reasons(table, dict.fromkeys(strays, "in no folder that the collection lists"))
-        return screening.skip_tiny(table, screener)
+        table = with_reasons(table, dict.fromkeys(strays, Reason.OUTSIDE_COLLECTION))
+        return prepare.skip_tiny(table, screener)
 
-    tree = without_descriptions(run.tree(location))
-    tables = read_documents(tree, "texts", run.settings, run.engine).map(check).keep()
-    prepare.account_for(run, "texts", location, tables)
+    texts: Input[Record] = Input("texts", location, without_descriptions(run.tree(location)))
+    tables = prepare.documents(run, texts, "texts", check)
     for problem in collection:
-        listed = prepare.as_authors(
-            run, tables.map(partial(_candidates_texts, problem=problem)), screener
-        )
+        known = tables.map(partial(_candidates_texts, problem=problem))
+        listed = prepare.as_authors(run, known, screener)
         if not len(listed.names):
             raise InputError(f"{problem.name} in {location} has no usable text by any candidate.")
         questioned = tables.map(partial(_below, prefix=f"{problem.name}/{problem.unknown_folder}/"))
-        _score(run, questioned, listed, screener, model, background)
+        screening = _rank(run, questioned, listed, screener, model, others)
+        run.write(screening.batches, _SCHEMAS | {"answers": ANSWERS}, "Screening")
+        run.record |= screening.record
     _write_predictions(run, collection)
 
 
@@ -117,15 +156,14 @@ def _candidates_texts(documents: pa.Table, problem: AttributionProblem) -> pa.Ta
 
 
 def _write_predictions(run: Run, collection: list[AttributionProblem]) -> None:
-    results = read_rows(run.folder / "results")
-    firsts = results.filter(pc.equal(results["rank"], 1)).sort_by("doc_id")
-    write_empty(run.folder, {"skipped": SKIPPED})
-    unread = read_rows(run.folder / "skipped")
+    ranked, unread = outputs.take_answers(run), read_rows(run.sealed("skipped"))
     for problem in collection:
         prefix = f"{problem.name}/{problem.unknown_folder}/"
-        answers = dict.fromkeys(_below(unread, prefix)["doc_id"].to_pylist(), UNKNOWN_AUTHOR)
-        for doc_id, author, reason in rows_of(_below(firsts, prefix), "doc_id", "author", "reason"):
-            answers[doc_id] = UNKNOWN_AUTHOR if (reason or "").startswith("rejected") else author
-        rows = [Prediction(key.removeprefix(prefix), answers[key]) for key in sorted(answers)]
+        answers = dict.fromkeys(_below(unread, prefix)["doc_id"].to_pylist())
+        answers.update(rows_of(_below(ranked, prefix), "doc_id", "author"))
+        rows = [
+            Prediction(doc_id.removeprefix(prefix), answers[doc_id] or UNKNOWN_AUTHOR)
+            for doc_id in sorted(answers)
+        ]
         data = msgspec.json.format(msgspec.json.encode(rows))
         (run.folder / f"answers-{problem.name}.json").write_bytes(data)

@@ -27,11 +27,13 @@ def train(locations: Sequence[str], background: str | None, call: Call) -> tuple
             if problem_layout(run.tree(location)):
                 problems += _labelled_problems(run, name, location)
             else:
-                texts += sample_texts(prepare.documents(run, name, location, "authors"), run.engine)
+                documents = prepare.documents(run, run.input(name, location), "authors")
+                texts += sample_texts(documents, run.engine)
         problems += make_problems(texts) if not problems or can_pair(texts) else []
         if len({problem.same for problem in problems}) < 2:
             raise InputError("Training needs both same-author and different-author problems.")
-        texts += background_texts(run, background)
+        if background:
+            texts += prepare.background_texts(run, run.input("background", background))
         with run.stage("training"):
             model = kind.train(problems, texts, run.settings, run.engine)
         run.notes += model.notes
@@ -41,22 +43,16 @@ def train(locations: Sequence[str], background: str | None, call: Call) -> tuple
     return run, model
 
 
-def background_texts(run: Run, location: str | None) -> list[Text]:
-    if location is None:
-        return []
-    return sample_texts(prepare.documents(run, "background", location, "either"), run.engine)
-
-
 def _labelled_problems(run: Run, name: str, location: str) -> list[Problem]:
     tree = run.tree(location)
     source = truth_file(tree)
     if source is None:
         raise InputError(f"{location} has no truth.txt or truth.jsonl, which training needs.")
     truth = parse_truth(tree.read_text(source), source.location)
-    problems = sample_problems(prepare.cases(run, name, location), truth, run.engine)
+    problems = sample_problems(prepare.cases(run, run.input(name, location)), truth, run.engine)
     if not problems:
         raise InputError(f"{source.location} names none of the usable problems in {location}.")
-    if len(problems) < (usable := run.ledgers[name].used):
+    if len(problems) < (usable := run.inputs[name].used):
         run.notes.append(
             f"Trained on {len(problems):,} of the {usable:,} problems in {location}: "
             "the others have no truth, or are past the size of the training sample."

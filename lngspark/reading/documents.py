@@ -1,6 +1,5 @@
 """An input as partitioned tables of documents, each id used once."""
 
-import re
 import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -17,21 +16,17 @@ from lngspark.execution.engine import Engine, Shards
 from lngspark.reading.files import KINDS, read_file
 from lngspark.reading.records import DOCUMENTS, document_tables, with_column, with_reasons
 from lngspark.reading.sources import Source, Tree, pack
+from lngspark.reasons import Reason
 from lngspark.settings import Settings
 
 Role = Literal["texts", "authors", "either", "both"]
 CORPUS_FORMAT = 1
-NO_AUTHOR = "has no author: put it in its author's sub-folder, or fill the table's author column"
-REPEATED = "repeats an earlier row, which counts once"
-CONFLICT = "different texts have this id"
 
 
 def read_documents(tree: Tree, role: Role, settings: Settings, engine: Engine) -> Shards[pa.Table]:
     if tree.run:
         sources = corpus_parts(tree, "documents") + corpus_parts(tree, "skipped")
         read = partial(_stored_tables, language=settings.language)
-    elif any(re.fullmatch(r"passages/part-[\d-]+\.parquet", file.name) for file in tree.files):
-        raise InputError(f"{tree.root} is a damaged index: its run.json is missing or unreadable.")
     else:
         sources = tree.pieces
         read = partial(
@@ -60,19 +55,19 @@ def split_table(
         yield int(number), table.take(rows)
 
 
-def repeats(identities: Sequence[Hashable], contents: Sequence[Hashable]) -> dict[int, str]:
+def repeats(identities: Sequence[Hashable], contents: Sequence[Hashable]) -> dict[int, Reason]:
     """Why to skip each row that shares its identity. Of equal rows, the first stays."""
     if len(set(identities)) == len(identities):
         return {}
     rows_of = defaultdict(list)
     for row, identity in enumerate(identities):
         rows_of[identity].append(row)
-    reasons: dict[int, str] = {}
+    reasons: dict[int, Reason] = {}
     for rows in rows_of.values():
         if len({contents[row] for row in rows}) > 1:
-            reasons |= dict.fromkeys(rows, CONFLICT)
+            reasons |= dict.fromkeys(rows, Reason.CONFLICTING_ID)
         else:
-            reasons |= dict.fromkeys(rows[1:], REPEATED)
+            reasons |= dict.fromkeys(rows[1:], Reason.REPEATED_ROW)
     return reasons
 
 
@@ -147,9 +142,12 @@ def _settled(parts: Iterator[pa.Table], role: Role) -> pa.Table:
         # The same text under another author is no repeat: it is reported when authors are read.
         seen = set()
         for row in live:
-            if reasons.get(row) == REPEATED and (identities[row], authors[row]) not in seen:
+            if (
+                reasons.get(row) is Reason.REPEATED_ROW
+                and (identities[row], authors[row]) not in seen
+            ):
                 del reasons[row]
             seen.add((identities[row], authors[row]))
     if role == "authors":
-        reasons |= {row: NO_AUTHOR for row in live if authors[row] is None}
+        reasons |= {row: Reason.NO_AUTHOR for row in live if authors[row] is None}
     return with_reasons(table, reasons)

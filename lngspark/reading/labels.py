@@ -25,13 +25,12 @@ def read_true_authors(path: Path, settings: Settings) -> dict[str, str]:
         parts = documents.map(lambda table: table.select(["doc_id", "author"])).collect("Reading")
         rows = (row for table in parts for row in table.to_pylist())
         return {row["doc_id"]: row["author"] for row in rows if row["author"]}
-    columns = Columns((settings.author_column, settings.id_column))
+    columns = Columns((settings.author_column, settings.id_column), "--author-column")
     truth: dict[str, str] = {}
     try:
         table = list(read_rows(tree.files[0], columns, settings.encoding))
     except Exception as error:
-        reason = reason_for(error).replace("--text-column", "--author-column")
-        raise InputError(f"Can't read {path}: {reason}.") from None
+        raise InputError(f"Can't read {path}: {reason_for(error)}.") from None
     for row in table:
         if row.reason:
             raise InputError(f"{path}, row {row.number}: {row.reason}.")

@@ -12,12 +12,13 @@ import pyarrow as pa
 
 from lngspark.errors import InputError
 from lngspark.execution.engine import Engine, Shards
-from lngspark.reading.documents import CONFLICT, corpus_parts, read_part, repeats
+from lngspark.reading.documents import corpus_parts, read_part, repeats
 from lngspark.reading.files import read_file, read_rows, reason_for
 from lngspark.reading.records import Record, cleaned
 from lngspark.reading.rows import Columns
 from lngspark.reading.sources import Source, Tree, pack, printable
 from lngspark.reading.tables import cell_name
+from lngspark.reasons import Reason
 from lngspark.settings import Settings
 from lngspark.text.problems import Problem
 
@@ -122,11 +123,12 @@ def _settled(cases: list[Case]) -> Iterator[Case]:
     for row, case in enumerate(cases):
         if row in reasons:
             # One answer stands for all the rows that disagree.
-            first = reasons[row] == CONFLICT and (
+            first = reasons[row] is Reason.CONFLICTING_ID and (
                 row == 0 or identities[row - 1] != identities[row]
             )
-            skipped = [(case.problem_id or "", reasons[row])]
-            yield Case(case.problem_id if first else None, reason=reasons[row], skipped=skipped)
+            reason = reasons[row].worded()
+            skipped = [(case.problem_id or "", reason)]
+            yield Case(case.problem_id if first else None, reason=reason, skipped=skipped)
         else:
             yield case
 
@@ -154,7 +156,7 @@ def _pair_cases(sources: list[Source], settings: Settings) -> Iterator[Case]:
         for row in read_rows(source, _PAIR_COLUMNS, settings.encoding):
             problem_id = cell_name(row.cells.get("id"))
             if row.reason or problem_id is None:
-                reason = (row.reason or "has no id").replace(" (--text-column names another)", "")
+                reason = row.reason or "has no id"
                 yield Case(None, skipped=[(f"{source.name}:{row.number}", reason)])
             else:
                 yield _pair_case(printable(problem_id), row.cells)

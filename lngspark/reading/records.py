@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 
 from lngspark.reading.limits import MB, TEXT_CHARS
 from lngspark.reading.sources import printable
+from lngspark.reasons import Reason
 from lngspark.text.language import language_of
 from lngspark.text.normal import normalise
 
-DOCUMENTS = pa.schema(
+STORED_DOCUMENTS = pa.schema(
     [
         ("doc_id", pa.string()),
         ("author", pa.string()),
@@ -26,6 +27,8 @@ DOCUMENTS = pa.schema(
     ]
 )
 """A row with a `reason` is skipped. `numbered` marks an id that is only a row's number."""
+DOCUMENTS = STORED_DOCUMENTS.append(pa.field("code", pa.string()))
+"""`code` is the name of the row's `Reason`, where it has one."""
 SKIPPED = pa.schema([("doc_id", pa.string()), ("reason", pa.string())])
 _BATCH_CHARS = 8 * MB
 _BATCH_ROWS = 20_000
@@ -69,6 +72,7 @@ def document_tables(records: Iterable[Record], language: str | None) -> Iterator
                 data and hashlib.sha256(data).digest(),
                 numbered,
                 reason and printable(reason),
+                None,
             )
         )
         chars += len(text or "")
@@ -102,12 +106,15 @@ def with_column(table: pa.Table, name: str, values: object) -> pa.Table:
     return table.set_column(table.schema.get_field_index(name), field, column)
 
 
-def with_reasons(documents: pa.Table, reasons: dict[int, str]) -> pa.Table:
+def with_reasons(documents: pa.Table, reasons: dict[int, Reason], **details: object) -> pa.Table:
     """Skip more rows. A row that already has a reason keeps it."""
     if not reasons:
         return documents
-    given = documents["reason"].to_pylist()
-    return with_column(documents, "reason", [old or reasons.get(i) for i, old in enumerate(given)])
+    worded, codes = documents["reason"].to_pylist(), documents["code"].to_pylist()
+    for row, reason in reasons.items():
+        if worded[row] is None:
+            worded[row], codes[row] = reason.worded(**details), reason.name
+    return with_column(with_column(documents, "reason", worded), "code", codes)
 
 
 def _unusable(text: str) -> str | None:

@@ -33,6 +33,8 @@ class Columns(NamedTuple):
     """The names to look for. The first is required."""
 
     names: Sequence[str]
+    option: str | None = None
+    """How the user can give the first another name, for the message if it is missing."""
 
     def locate(self, header: Sequence[object]) -> dict[str, int]:
         found = [_plain(cell) for cell in header]
@@ -40,10 +42,8 @@ class Columns(NamedTuple):
             if found.count(_plain(name)) > 1:
                 raise Unreadable(f"more than one column is named {name!r}; {_listing(header)}")
         if _plain(self.names[0]) not in found:
-            raise Unreadable(
-                f"no column is named {self.names[0]!r} (--text-column names another); "
-                + _listing(header)
-            )
+            hint = f" ({self.option} names another)" if self.option else ""
+            raise Unreadable(f"no column is named {self.names[0]!r}{hint}; {_listing(header)}")
         return {name: found.index(_plain(name)) for name in self.names if _plain(name) in found}
 
     def header_among(self, rows: Sequence[Sequence[object]]) -> int:

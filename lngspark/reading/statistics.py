@@ -1,16 +1,19 @@
-"""The account of an input: what was used, what was skipped, and a hash of it all."""
+"""The statistics of an input: what was used, what was skipped, and a hash of it all."""
 
 import hashlib
-import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lngspark.errors import InputError
+from lngspark.reading.problems import Case
 from lngspark.reading.records import rows_of, skipped, usable
+from lngspark.reasons import Reason
+from lngspark.text.normal import digest
 
 _EXAMPLES = 5
 _REASONS = 20
@@ -24,30 +27,48 @@ class InputStatistics:
     languages: Counter[str] = field(default_factory=Counter)
     examples: dict[str, list[str]] = field(default_factory=dict)
     """A few ids for each of the first few reasons to skip."""
+    coded: dict[Reason, list[str]] = field(default_factory=dict)
+    """A few ids for every `Reason` that occurs."""
     checksum: int = 0
     """A sum of SHA-256 values, so that neither order nor partitioning changes it."""
 
     @classmethod
     def of_documents(cls, documents: pa.Table) -> "InputStatistics":
-        ledger, kept = cls(), usable(documents)
-        ledger.encodings.update(filter(None, kept["encoding"].to_pylist()))
-        ledger.languages.update(kept["language"].to_pylist())
-        for doc_id, author, digest in rows_of(kept, "doc_id", "author", "digest"):
-            ledger.use(f"{doc_id}\0{author or ''}\0".encode() + digest)
-        ledger.skip(rows_of(skipped(documents), "doc_id", "reason"))
-        return ledger
+        statistics, kept = cls(), usable(documents)
+        statistics.encodings.update(filter(None, kept["encoding"].to_pylist()))
+        statistics.languages.update(kept["language"].to_pylist())
+        for doc_id, author, content in rows_of(kept, "doc_id", "author", "digest"):
+            statistics.use(f"{doc_id}\0{author or ''}\0".encode() + content)
+        statistics.skip(rows_of(skipped(documents), "doc_id", "reason"))
+        coded = documents.select(["doc_id", "code"]).filter(pc.is_valid(documents["code"]))
+        for doc_id, code in rows_of(coded, "doc_id", "code"):
+            _add_examples(statistics.coded, Reason[code], [doc_id])
+        return statistics
 
     @classmethod
-    def total(cls, ledgers: Iterable["InputStatistics"]) -> "InputStatistics":
+    def of_cases(cls, cases: Iterable[Case]) -> "InputStatistics":
+        """`used` counts problems that can be scored, and `skipped` the files or rows that can't."""
+        statistics = cls()
+        for case in cases:
+            statistics.skip(case.skipped)
+            if case.problem_id and not case.reason:
+                statistics.use(case.problem_id.encode() + b"".join(map(digest, case.problem.texts)))
+                statistics.encodings.update(case.encodings)
+        return statistics
+
+    @classmethod
+    def total(cls, parts: Iterable["InputStatistics"]) -> "InputStatistics":
         total = cls()
-        for ledger in ledgers:
-            total.used += ledger.used
-            total.skipped += ledger.skipped
-            total.checksum += ledger.checksum
-            total.encodings += ledger.encodings
-            total.languages += ledger.languages
-            for reason, ids in ledger.examples.items():
+        for part in parts:
+            total.used += part.used
+            total.skipped += part.skipped
+            total.checksum += part.checksum
+            total.encodings += part.encodings
+            total.languages += part.languages
+            for reason, ids in part.examples.items():
                 total._note(reason, ids)
+            for code, ids in part.coded.items():
+                _add_examples(total.coded, code, ids)
         return total
 
     def use(self, identity: bytes) -> None:
@@ -60,18 +81,13 @@ class InputStatistics:
             self._note(reason, [doc_id])
 
     def reasons(self) -> list[str]:
-        return [f"{', '.join(ids)}: {reason}" for reason, ids in sorted(self.examples.items())]
+        first_few = sorted(self.examples.items())[:_EXAMPLES]
+        return [f"{', '.join(ids)}: {reason}" for reason, ids in first_few]
 
     def require_something(self, name: str, looked_for: str) -> None:
         if not self.used:
-            found = "".join(f"\n  {line}" for line in self.reasons()[:_EXAMPLES])
+            found = "".join(f"\n  {line}" for line in self.reasons())
             raise InputError(f"Nothing usable in {name}. lngspark looked for {looked_for}.{found}")
-
-    def warn(self, name: str) -> None:
-        """For Python callers, who have no `skipped/` folder to look in."""
-        if self.skipped:
-            reasons = "; ".join(self.reasons()[:_EXAMPLES])
-            warnings.warn(f"Skipped {self.skipped:,} texts in {name}. {reasons}", stacklevel=4)
 
     def record(self) -> dict[str, Any]:
         return {
@@ -84,4 +100,8 @@ class InputStatistics:
 
     def _note(self, reason: str, ids: list[str]) -> None:
         if reason in self.examples or len(self.examples) < _REASONS:
-            self.examples[reason] = sorted([*self.examples.get(reason, []), *ids])[:_EXAMPLES]
+            _add_examples(self.examples, reason, ids)
+
+
+def _add_examples(examples: dict[Any, list[str]], key: object, ids: list[str]) -> None:
+    examples[key] = sorted([*examples.get(key, []), *ids])[:_EXAMPLES]

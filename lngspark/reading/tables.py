@@ -11,9 +11,9 @@ from lngspark.settings import Settings
 SOURCE_COLUMN = "source"
 
 
-def document_columns(settings: Settings) -> Columns:
+def document_columns(settings: Settings, option: str = "--text-column") -> Columns:
     return Columns(
-        (settings.text_column, settings.id_column, settings.author_column, SOURCE_COLUMN)
+        (settings.text_column, settings.id_column, settings.author_column, SOURCE_COLUMN), option
     )
 
 

@@ -1,41 +1,36 @@
 """The report of an output folder. It reads the rows in batches, and shows a bounded number."""
 
 import json
-from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from lngspark.errors import InputError
 from lngspark.methods.explanation import Explanation
 from lngspark.report import charts
 from lngspark.report.case import case_page
 from lngspark.report.evaluation import plots
+from lngspark.report.overview import Overview
 from lngspark.report.page import render
-from lngspark.storage.parts import best_first, read_batches, read_rows
+from lngspark.storage.parts import read_batches, read_rows
 from lngspark.storage.staging import EVALUATION_FILE, EXPLANATION_FILE, REPORT_FILE, write_whole
 
-_ROWS = 1000
-_GROUPS = 100
-_MEMBERS = 12
 _SKIPPED_ROWS = 200
 _COLOURS = {"same": charts.SAME, "different": charts.DIFFERENT, "undecided": charts.NEUTRAL}
 
 
-def write_report(folder: Path, run: dict[str, Any]) -> Path:
+def write_report(folder: Path, run: dict[str, Any], overview: Overview | None = None) -> Path:
+    """With no `overview`, it is made from the folder's results."""
     try:
-        page = _page(folder, run)
+        page = _page(folder, run, overview)
     except (msgspec.DecodeError, json.JSONDecodeError, UnicodeError):
         raise InputError(f"{folder} is damaged.") from None
     write_whole(folder / REPORT_FILE, page.encode())
     return folder / REPORT_FILE
 
 
-def _page(folder: Path, run: dict[str, Any]) -> str:
+def _page(folder: Path, run: dict[str, Any], overview: Overview | None) -> str:
     skipped = _skipped(folder)
     if (folder / EXPLANATION_FILE).exists():
         explanation = msgspec.json.decode(
@@ -47,52 +42,27 @@ def _page(folder: Path, run: dict[str, Any]) -> str:
     if (folder / EVALUATION_FILE).exists():
         evaluation = json.loads((folder / EVALUATION_FILE).read_bytes())
         evaluation["plots"] = plots(evaluation["curves"])
-    results = _results(folder) if run["command"] in ("verify", "screen", "link") else None
+    results = _results(folder, overview) if run["command"] in ("verify", "screen", "link") else None
     return render(
         "batch", run=run, results=results, skipped=skipped, evaluation=evaluation, whole_page=True
     )
 
 
-def _results(folder: Path) -> dict[str, Any]:
-    best: list[pa.Table] = []
-    groups: dict[Any, set[str]] = defaultdict(set)
-    scores, sizes = defaultdict(list), Counter[Any]()
-    for table in read_batches(folder / "results"):
-        if "rank" in table.column_names:
-            table = table.filter(pc.equal(table["rank"], 1)).drop_columns("rank")
-        best = [best_first(pa.concat_tables([*best, table]))[:_ROWS]]
-        for decision in _COLOURS:
-            scores[decision].append(
-                table["score"].filter(pc.equal(table["decision"], decision)).to_numpy()
-            )
-        if "problem_id" not in table.column_names:
-            key, *members = (
-                ("cluster", "author_a", "author_b")
-                if "cluster" in table.column_names
-                else ("author", "doc_id")
-            )
-            for row in (
-                table.filter(pc.equal(table["decision"], "same"))
-                .select([key, *members])
-                .to_pylist()
-            ):
-                if key == "cluster" or len(groups[row[key]]) < _MEMBERS:
-                    groups[row[key]].update(row[name] for name in members)
-                sizes[row[key]] = len(groups[row[key]]) if key == "cluster" else sizes[row[key]] + 1
-    series = {name: (_COLOURS[name], np.concatenate(parts)) for name, parts in scores.items()}
-    series = {name: pair for name, pair in series.items() if len(pair[1])}
-    columns = [name for name in best[0].column_names if best[0][name].null_count < len(best[0])]
+def _results(folder: Path, overview: Overview | None) -> dict[str, Any]:
+    if overview is None:
+        overview = Overview()
+        for table in read_batches(folder / "results"):
+            overview.add(table)
+    scores, best = overview.scores(), overview.best()
+    series = {decision: (_COLOURS[decision], values) for decision, values in scores.items()}
     return {
-        "total": sum(len(values) for _, values in series.values()),
-        "decisions": {name: len(values) for name, (_, values) in series.items()},
-        "columns": columns,
-        "rows": [list(row.values()) for row in best[0].select(columns).to_pylist()],
+        "total": sum(map(len, scores.values())),
+        "decisions": {decision: len(values) for decision, values in scores.items()},
+        "columns": best.column_names,
+        "rows": [list(row.values()) for row in best.to_pylist()],
         "distribution": charts.histogram(series, "score", "results") if series else None,
-        "group_count": len(sizes),
-        "groups": [
-            (name, size, ", ".join(sorted(groups[name])[:_MEMBERS]) + ", …" * (size > _MEMBERS))
-            for name, size in sizes.most_common(_GROUPS)
-        ],
+        "group_count": len(overview.sizes),
+        "groups": overview.groups(),
     }
 
 

@@ -42,10 +42,10 @@ class Result(Verdict):
             ("known", self.problem.known),
             ("questioned", [self.problem.questioned]),
         ):
-            ledger = InputStatistics()
+            statistics = InputStatistics()
             for text in texts:
-                ledger.use(digest(text))
-            inputs[name] = {"path": "Python", **ledger.record()}
+                statistics.use(digest(text))
+            inputs[name] = {"path": "Python", **statistics.record()}
         run = {"version": __version__, "method": self.model.method, "notes": self.model.notes}
         made = run | {"inputs": inputs, "settings": msgspec.to_builtins(self.settings)}
         row = vars(self) | {"problem_id": "one case"}

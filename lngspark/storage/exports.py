@@ -10,9 +10,32 @@ from pathlib import Path
 import pyarrow as pa
 
 from lngspark.reading.problems import Layout
+from lngspark.storage.parts import best_first
 
 CSV_ROWS = 100_000
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+
+
+class CsvRows:
+    """The rows for `results.csv`, chosen in one pass: every text's first few ranks, or if even
+    the firsts are too many, the strongest of those. A text's rows must come in rank order."""
+
+    def __init__(self) -> None:
+        self._kept: list[pa.Table] = []
+        self._texts = 0
+
+    def add(self, results: pa.Table) -> None:
+        self._kept.append(results)
+        ranked = "rank" in results.column_names
+        self._texts += int((results["rank"].to_numpy() == 1).sum()) if ranked else 0
+        if sum(map(len, self._kept)) > 2 * CSV_ROWS:
+            self._kept = [self.table()]
+
+    def table(self) -> pa.Table:
+        rows = pa.concat_tables(self._kept)
+        if self._texts:
+            rows = rows.filter(rows["rank"].to_numpy() <= max(1, CSV_ROWS // self._texts))
+        return best_first(rows)[:CSV_ROWS] if len(rows) > CSV_ROWS else rows
 
 
 def write_csv(results: pa.Table, path: Path) -> None:

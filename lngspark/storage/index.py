@@ -4,6 +4,7 @@ Nothing learnt is stored. All learning is from the counts, when they are used, s
 in steps gives the results of one built at once.
 """
 
+import io
 import os
 import shutil
 from collections.abc import Iterator
@@ -13,13 +14,14 @@ from typing import Any
 
 import msgspec
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-from lngspark.errors import InputError
+from lngspark.errors import InputError, Unreadable
 from lngspark.execution.engine import Engine, Shards
 from lngspark.methods import screener_type
 from lngspark.methods.screener import Screener
 from lngspark.reading.documents import read_part
-from lngspark.reading.sources import Source, Tree, pack
+from lngspark.reading.sources import Source, Tree, local_path, pack
 from lngspark.settings import Settings
 from lngspark.storage.model import check_format
 
@@ -64,6 +66,22 @@ class Index:
 
 def is_index(tree: Tree) -> bool:
     return tree.run.get("command") == "index"
+
+
+def refuse_damaged_index(tree: Tree) -> None:
+    """Without its `run.json`, an index would be read as a folder of tables that hold no texts."""
+    parts = (file for file in tree.files if file.name.startswith(f"{FOLDER}/part-"))
+    if not tree.run and (part := next(parts, None)) and _holds_counts(tree, part):
+        raise InputError(f"{tree.root} is a damaged index: its run.json is missing or unreadable.")
+
+
+def _holds_counts(tree: Tree, part: Source) -> bool:
+    try:
+        stream = part.open() if local_path(part.location) else io.BytesIO(tree.read_bytes(part))
+        with stream:
+            return {"digest", "keys_0", "counts_0"} <= set(pq.read_schema(stream).names)
+    except (pa.ArrowException, OSError, Unreadable):
+        return False
 
 
 def carry_over(part: Source, folder: Path) -> None:

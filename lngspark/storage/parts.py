@@ -1,7 +1,7 @@
 """Parquet folders, written by tasks: one file per partition, whole or absent."""
 
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -60,14 +60,13 @@ class PartWriter:
             self._waiting, self._waiting_bytes = [], 0
 
 
-def write_empty(folder: Path, schemas: Mapping[str, pa.Schema]) -> None:
-    """Give each folder that got no rows a file with its columns, and drop failed attempts."""
-    for name, schema in schemas.items():
-        for partial in (folder / name).glob(".*"):
-            partial.unlink()
-        if not any((folder / name).iterdir()):
-            with PartWriter(folder / name, "empty", schema):
-                pass
+def seal(folder: Path, schema: pa.Schema) -> None:
+    """Drop failed attempts, and give a folder that got no rows a file with its columns."""
+    for partial in folder.glob(".*"):
+        partial.unlink()
+    if not any(folder.iterdir()):
+        with PartWriter(folder, "empty", schema):
+            pass
 
 
 def read_batches(folder: Path, columns: list[str] | None = None) -> Iterator[pa.Table]:

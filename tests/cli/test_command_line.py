@@ -90,7 +90,7 @@ def test_known_texts_by_several_authors_are_not_pooled_in_silence(cli, tmp_path,
 def test_a_cut_spreadsheet_keeps_the_best_rows(
     cli, monkeypatch, authors, questioned, limit, texts, ranks
 ):
-    monkeypatch.setattr("lngspark.pipelines.stages.outputs.CSV_ROWS", limit)
+    monkeypatch.setattr("lngspark.storage.exports.CSV_ROWS", limit)
     run = cli("screen", questioned, "--authors", authors)
     best = sorted(run.firsts, key=lambda doc_id: -run.firsts[doc_id]["score"])[:texts]
     lines = (run.folder / "results.csv").read_text().splitlines()[1:]

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from lngspark.execution.startup import skip_pandas
 
-_PRELOADED = ("pyspark.worker", "lngspark.pipelines.prepare", "lngspark.pipelines.stages.screening")
+_PRELOADED = ("pyspark.worker", "lngspark.pipelines.screen", "lngspark.pipelines.verify")
 
 if __name__ == "__main__":
     # Spark puts its zipped PySpark first, which is compiled anew on every import.

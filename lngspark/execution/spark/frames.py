@@ -31,9 +31,7 @@ def find_columns(frame: DataFrame, columns: Columns, name: str) -> dict[str, Col
     try:
         places = columns.locate(frame.columns)
     except Unreadable as error:
-        raise InputError(
-            f"In `{name}`, {error}.".replace("--text-column", "text_column=")
-        ) from None
+        raise InputError(f"In `{name}`, {error}.") from None
     quoted = {key: frame.columns[place].replace("`", "``") for key, place in places.items()}
     return {key: F.col(f"`{column}`") for key, column in quoted.items()}
 

@@ -107,8 +107,8 @@ def _writers(problems: Sequence[Problem], background: Sequence[Text]) -> dict[st
         ties.setdefault(problem.questioned, [])
         for text in problem.texts if problem.same else problem.known:
             ties.setdefault(text, []).append(number)
-    for text, _, author, _ in background:
-        ties.setdefault(text, []).extend([author] if author else [])
+    for passage in background:
+        ties.setdefault(passage.text, []).append(passage.writer)
     return dict(zip(ties, components(list(ties.values())).tolist(), strict=True))
 
 

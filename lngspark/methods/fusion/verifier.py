@@ -9,12 +9,13 @@ import numpy as np
 
 from lngspark.execution.engine import Engine
 from lngspark.methods.explanation import Explanation
+from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.explaining import explain
 from lngspark.methods.fusion.judge import LEAST_WORDS_TO_SCORE, Judge
 from lngspark.methods.fusion.sides import Sides
 from lngspark.methods.fusion.training import Validation, train_judge
 from lngspark.methods.pairing import can_pair, make_problems
-from lngspark.methods.verifier import Figures, Verdict, Verifier
+from lngspark.methods.verifier import Figures, Verdict, Verifier, too_little_text
 from lngspark.settings import Settings
 from lngspark.text.language import UNKNOWN, language_of, main_language
 from lngspark.text.problems import Problem, Text
@@ -94,14 +95,20 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
         return self.judges.get(language) or self.judges.get(UNKNOWN) or unmatched
 
     def explain(self, problem: Problem) -> Explanation:
-        sides = Sides.of(problem)
-        judge = self.judge_for(sides)
-        heard = None if isinstance(judge, str) else judge.hear(sides)
-        return explain(problem, sides, *heard or (None, None))
+        return self.examine(problem)[1]
 
-    def _judge(self, problem: Problem) -> Verdict:
+    def examine(self, problem: Problem) -> tuple[Verdict, Explanation]:
         sides = Sides.of(problem)
-        judge, notes = self.judge_for(sides), []
+        verdict, heard = self._hear(sides)
+        if shortfall := too_little_text(problem):
+            verdict = Verdict.unscored(shortfall.reason)
+        return verdict, explain(problem, sides, *heard or (None, None))
+
+    def _verify(self, problem: Problem) -> Verdict:
+        return self._hear(Sides.of(problem))[0]
+
+    def _hear(self, sides: Sides) -> tuple[Verdict, tuple[Judge, Comparison] | None]:
+        judge, notes, heard = self.judge_for(sides), [], None
         if isinstance(judge, str):
             verdict = Verdict.unscored(judge)
         elif heard := judge.hear(sides):
@@ -112,7 +119,7 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
         if words := sum(passage.words for passage in sides.left_out):
             notes.append(f"left out {words:,} words that the known and questioned texts share")
         reason = "; ".join(filter(None, [verdict.reason, *notes])) or None
-        return dataclasses.replace(verdict, reason=reason, left_out=sides.left_out)
+        return dataclasses.replace(verdict, reason=reason, left_out=sides.left_out), heard
 
 
 def _figures(language: str, validation: Validation) -> Figures:

@@ -57,7 +57,7 @@ class HytaiVerifier(Verifier, frozen=True, kw_only=True):
         adopted = super().adopt(settings)
         return replace(adopted, band=settings.band) if settings.band else adopted
 
-    def _judge(self, problem: Problem) -> Verdict:
+    def _verify(self, problem: Problem) -> Verdict:
         language = problem.language(self.language)
         if language not in self.others:
             return Verdict.unscored(

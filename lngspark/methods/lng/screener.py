@@ -21,12 +21,12 @@ from lngspark.methods.screener import (
     total_counts,
 )
 from lngspark.methods.verifier import Verifier
+from lngspark.reasons import Reason
 from lngspark.settings import Settings
 
 _DISTANCE_BUFFER_BYTES = 256 * 2**20
 _PROFILE_BUFFER_BYTES = 64 * 2**20
 _TINY = 1e-12
-REJECTED = "rejected: the first author has under half of the vote"
 
 
 class LngScreener(Screener, frozen=True):
@@ -121,7 +121,7 @@ class _LngScorer(Scorer):
         order = np.lexsort((authors, costs, -scores, _repeated(authors) | (authors == EMPTY)))
         order = order[:, : search.closest.ids.shape[1]]
         authors, scores, costs = (np.take_along_axis(a, order, 1) for a in (authors, scores, costs))
-        rejections = [REJECTED if score < 0.5 else None for score in scores[:, 0]]
+        rejections = [Reason.MINORITY_VOTE if score < 0.5 else None for score in scores[:, 0]]
         names = self._comparer.ensemble.names
         return Ranking(authors, scores, -np.log(costs), rejections, names, backed, first, weights)
 

@@ -64,7 +64,7 @@ class LngVerifier(Verifier, frozen=True, kw_only=True):
         models = Figures("Models", ["model", "accuracy", "weight"], [list(row) for row in rows])
         return replace(model, weights=weights, validation=[models, validation])
 
-    def _judge(self, problem: Problem) -> Verdict:
+    def _verify(self, problem: Problem) -> Verdict:
         distances, matches = self._poll(problem)
         rows = zip(self.ensemble.names, distances, matches, self.weights, strict=True)
         votes = [Vote(name, float(gap), float(match), weight) for name, gap, match, weight in rows]

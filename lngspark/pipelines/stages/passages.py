@@ -12,6 +12,7 @@ from lngspark.kernels.jit import Array
 from lngspark.methods.screener import Screener
 from lngspark.reading.records import rows_of, table_of, usable
 from lngspark.text.passages import passages
+from lngspark.text.problems import unknown_writer
 
 PASSAGES = pa.schema(
     [
@@ -32,13 +33,15 @@ _COST_OF_A_ROW = 100
 
 
 def cut_passages(documents: pa.Table, chars: int | None) -> pa.Table:
+    """A text with no source is its own source, and a source with no author has its own writer."""
     rows = []
     columns = rows_of(usable(documents), "author", "source", "digest", "language", "text")
     for author, source, digest, language, text in columns:
+        own_source = source or digest[:8].hex()
+        writer = author or unknown_writer(own_source)
         for number, passage in enumerate(passages(text, chars)):
             lot = int.from_bytes(digest[:3]) | zlib.crc32(digest, number) << 24
-            own_source = source or digest[:8].hex()
-            rows.append((author, own_source, digest, number, len(passage), language, lot, passage))
+            rows.append((writer, own_source, digest, number, len(passage), language, lot, passage))
     return table_of(rows, PASSAGES.append(pa.field("text", pa.large_string())))
 
 

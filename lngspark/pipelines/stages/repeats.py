@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from lngspark.execution.engine import Engine, Shards
 from lngspark.reading.documents import split_table
-from lngspark.reading.records import rows_of, usable, with_reasons
+from lngspark.reading.records import rows_of, usable, with_column, with_reasons
+from lngspark.reasons import Reason
 
 _KEY = ("digest", "author", "doc_id")
 _STORED = ""
 """An index keeps no ids. This one sorts before any other."""
-SAME_TEXT = "the same author has this text already, so it counts once"
-DISPUTED = "filed under more than one author, and a copy is no evidence of style"
+_NO_AUTHOR = ""
 
 
 class SharedText(NamedTuple):
@@ -32,26 +32,28 @@ def drop_repeats(
 ) -> tuple[Shards[pa.Table], list[SharedText]]:
     """Only ids and digests are shuffled, and only the repeats come to the driver.
 
-    `stored` is an index's passages, which stay whatever the new documents are.
+    `stored` is an index's passages, which stay whatever the new documents are. A copy with no
+    author repeats any copy that has one.
     """
-    keys = documents.map(lambda table: usable(table).select(_KEY))
+    keys = documents.map(lambda table: _keys(usable(table)))
     keys = keys.union(stored.map(_stored_keys)) if stored else keys
     reasons, shared = {}, []
     for digest, filings in _find_repeated(keys):
-        firsts = dict(reversed(filings))
+        named = [filing for filing in filings if filing[0] != _NO_AUTHOR]
+        firsts = dict(reversed(named or filings))
         if len(firsts) > 1:
             shared.append(SharedText([(a, d or "the index") for a, d in sorted(firsts.items())]))
         for author, doc_id in filings:
             if len(firsts) > 1 and not keep_shared:
-                reasons[digest, author, doc_id] = DISPUTED
-            elif doc_id != firsts[author]:
-                reasons[digest, author, doc_id] = SAME_TEXT
+                reasons[digest, author, doc_id] = Reason.SEVERAL_AUTHORS
+            elif doc_id != firsts.get(author):
+                reasons[digest, author, doc_id] = Reason.REPEATED_TEXT
     if not reasons:
         return documents, shared
     verdicts = engine.share(reasons)
 
     def mark(table: pa.Table) -> pa.Table:
-        found = enumerate(map(verdicts.value.get, rows_of(table, *_KEY)))
+        found = enumerate(map(verdicts.value.get, rows_of(_keys(table), *_KEY)))
         return with_reasons(table, {row: reason for row, reason in found if reason})
 
     return documents.map(mark), shared
@@ -70,6 +72,11 @@ def _find_repeated(keys: Shards[pa.Table]) -> list[tuple[bytes, list[tuple[str, 
     partitions = keys.partitions
     split = keys.flat_map(lambda table: split_table(table, table["digest"].to_pylist(), partitions))
     return sorted(split.shuffle(partitions).map_partitions(_repeated).collect("Reading authors"))
+
+
+def _keys(documents: pa.Table) -> pa.Table:
+    keys = documents.select(_KEY)
+    return with_column(keys, "author", pc.fill_null(keys["author"], _NO_AUTHOR))
 
 
 def _stored_keys(passages: pa.Table) -> pa.Table:

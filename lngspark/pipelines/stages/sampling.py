@@ -4,35 +4,28 @@ import heapq
 from collections.abc import Mapping
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from lngspark.execution.engine import Engine, Shards
 from lngspark.methods.pairing import PASSAGE_CHARS
 from lngspark.pipelines.stages.authors import Authors
 from lngspark.pipelines.stages.passages import cut_passages
 from lngspark.reading.problems import Case
-from lngspark.reading.records import rows_of, with_column
+from lngspark.reading.records import rows_of
 from lngspark.text.normal import digest
-from lngspark.text.problems import Problem, Text
+from lngspark.text.problems import Problem, Text, named_author
 
 MOST_PROBLEMS = 5000
 MOST_PASSAGES = 2500
 _MOST_AUTHORS = 600
-_ANONYMOUS = ""
-
-
-def anonymous(documents: pa.Table) -> pa.Table:
-    """Texts with no author, filed under one name that no real author can have."""
-    return with_column(documents, "author", pc.fill_null(documents["author"], _ANONYMOUS))
 
 
 def sample_texts(documents: Shards[pa.Table], engine: Engine) -> list[Text]:
-    passages = documents.map(lambda table: cut_passages(anonymous(table), PASSAGE_CHARS)).keep()
+    passages = documents.map(lambda table: cut_passages(table, PASSAGE_CHARS)).keep()
     most_chars = 2 * MOST_PASSAGES * PASSAGE_CHARS
     sample = Authors(passages, engine).sample(MOST_PASSAGES, _MOST_AUTHORS, most_chars)
     passages.release()
     rows = rows_of(sample, "text", "language", "author", "source")
-    return [Text(text, language, author or None, source) for text, language, author, source in rows]
+    return [Text(text, code, named_author(writer), source) for text, code, writer, source in rows]
 
 
 def sample_problems(

@@ -1,0 +1,69 @@
+"""The rows of DataFrames as batches of records and of cases."""
+
+from collections.abc import Iterable, Iterator
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import ArrayType
+
+from lngspark.errors import InputError
+from lngspark.execution.engine import Engine, Shards
+from lngspark.execution.spark.frames import Rows, find_columns, row_batches
+from lngspark.reading.problems import Case, make_case
+from lngspark.reading.records import Record
+from lngspark.reading.rows import Columns
+from lngspark.reading.tables import cell_name, cell_text, document_columns
+from lngspark.settings import Settings
+
+
+def record_batches(
+    frame: DataFrame, name: str, settings: Settings, engine: Engine, needs_authors: bool = False
+) -> Shards[Iterable[Record]]:
+    wanted = document_columns(settings, "text_column=")
+    found = find_columns(frame, wanted, name)
+    if needs_authors and settings.author_column not in found:
+        raise InputError(f"`{name}` has no column {settings.author_column!r}: {frame.columns}.")
+    # As bytes, since Spark lets invalid UTF-8 into strings.
+    cells = [found.get(key, F.lit(None)).cast("string").cast("binary") for key in wanted.names]
+    cells.append(F.sha2(F.coalesce(cells[0], F.lit(b"")), 256))
+    batches = row_batches(frame.select([c.alias(f"c{i}") for i, c in enumerate(cells)]), engine)
+    return batches.map(_records)
+
+
+def case_batches(frame: DataFrame, engine: Engine) -> Shards[Iterable[Case]]:
+    return row_batches(_problem_columns(frame), engine).map(_cases)
+
+
+def _records(rows: Rows) -> Iterator[Record]:
+    for text, doc_id, author, source, digest in rows:
+        given = cell_name(doc_id)
+        filing = cell_name(author), cell_name(source)
+        yield Record(given or digest, cell_text(text), *filing, numbered=given is None)
+
+
+def _problem_columns(frame: DataFrame) -> DataFrame:
+    if "pair" in frame.columns and "id" in frame.columns:
+        first, second = F.get("pair", 0).alias("known"), F.get("pair", 1).alias("questioned")
+        frame = frame.select(F.col("id").alias("problem_id"), first, second)
+    names = ("questioned", "known", "problem_id")
+    found = find_columns(frame, Columns(names), "problems")
+    if len(found) < len(names):
+        raise InputError(
+            f"`problems` needs the columns {', '.join(names)}; it has {frame.columns}."
+        )
+    known = found["known"]
+    if not isinstance(frame.select(known).schema[0].dataType, ArrayType):
+        known = F.array(known)
+    return frame.select(
+        F.coalesce(found["problem_id"].cast("string"), F.lit("(no id)")).alias("problem_id"),
+        known.cast("array<binary>").alias("known"),
+        found["questioned"].cast("binary").alias("questioned"),
+    )
+
+
+def _cases(rows: Rows) -> Iterator[Case]:
+    for problem_id, known, questioned in rows:
+        records = [Record(f"known {i}", cell_text(text)) for i, text in enumerate(known or [], 1)]
+        yield make_case(
+            problem_id or "(no id)", records, [Record("questioned", cell_text(questioned))]
+        )
