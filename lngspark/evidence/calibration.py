@@ -6,14 +6,16 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from lngspark.evidence.logistic import sigmoid
+from lngspark.evidence.logistic import fit_logistic, sigmoid
 from lngspark.kernels.jit import Array
 
 LEAST_LOG10_LR = 1.0
 """No decision is made on a likelihood ratio between 1/10 and 10."""
 _ERRORS_ALLOWED = 0.025
 """In validation. That is half of the 5% promised, since new texts differ from training's."""
-_PRIOR_WEIGHT = np.diag([2.0, 0.5])
+_PRIOR_PRECISION = np.array([2.0, 0.5])
+"""Of the slope, where the prior slope is 1.8, and of the offset."""
+_STEPS = 100
 _SOFT_LIMIT = 3.0
 
 
@@ -42,17 +44,11 @@ class Calibration(Struct, frozen=True):
         `independent` counts the same-author and the different-author problems that are not
         repeats of each other. They weigh as that many, and equally for both kinds.
         """
-        inputs = np.stack([evidence - prior[1], np.ones(len(evidence))], axis=1)
-        sizes = np.where(truth, truth.sum(), (~truth).sum())
-        weights = sum(independent) / 2 / sizes
+        precision = _PRIOR_PRECISION * [(1.8 / prior[0]) ** 2, 1]
         usual = np.array([prior[0], 0.0])
-        pull = _PRIOR_WEIGHT * [(1.8 / prior[0]) ** 2, 1]
-        fitted = usual
-        for _ in range(100):
-            chances = sigmoid(inputs @ fitted)
-            gradient = inputs.T @ (weights * (chances - truth)) + pull @ (fitted - usual)
-            # The curvature's upper bound in place of itself: slower, but it can't overshoot.
-            fitted = fitted - np.linalg.solve(inputs.T * weights @ inputs / 4 + pull, gradient)
+        fitted = fit_logistic(
+            evidence - prior[1], truth, sum(independent), usual, precision, _STEPS
+        )
         slope = max(float(fitted[0]), prior[0] / 100)
         threshold = float(prior[1] - fitted[1] / slope)
         bounds = -math.log10(1 + independent[0]), math.log10(1 + independent[1])

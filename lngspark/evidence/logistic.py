@@ -5,22 +5,34 @@ import numpy as np
 from lngspark.kernels.jit import Array
 
 _ABSTENTIONS = (0.02, 0.04, 0.07, 0.1, 0.15, 0.2)
+_CONVERGED = 1e-14
 
 
 def sigmoid(log_odds: Array | float) -> Array:
     return np.asarray(0.5 + 0.5 * np.tanh(np.asarray(log_odds) / 2))
 
 
-def fit_log_odds(inputs: Array, truth: Array) -> Array:
-    """Weights for the columns of `inputs`, then an offset. With the classes weighted equally, the
-    log odds are a log likelihood ratio."""
-    from sklearn.linear_model import LogisticRegression
+def fit_logistic(
+    values: Array, truth: Array, total_weight: float, prior: Array, precision: Array, steps: int
+) -> Array:
+    """The slope and offset of log odds that are linear in `values`. Both classes must occur.
 
-    if truth.all() or not truth.any():
-        return np.append(np.ones(inputs.shape[1]), 0)
-    scale = np.maximum(inputs.std(axis=0), 1e-9)
-    fitted = LogisticRegression(C=3, class_weight="balanced", tol=1e-8).fit(inputs / scale, truth)
-    return np.append(fitted.coef_[0] / scale, fitted.intercept_)
+    They minimise the weighted log loss plus sum(precision * (fitted - prior)²) / 2. Each class has
+    half of `total_weight`, which makes the log odds a log likelihood ratio (Brümmer and du Preez,
+    2006). A step is Newton's with p(1 - p) replaced by its bound of 1/4, so it never overshoots
+    (Böhning and Lindsay, 1988). The fit starts at `prior`, and takes at most `steps`.
+    """
+    inputs = np.stack([values, np.ones(len(values))], axis=1)
+    weights = total_weight / 2 / np.where(truth, truth.sum(), (~truth).sum())
+    curvature = inputs.T * weights @ inputs / 4 + np.diag(precision)
+    fitted = prior
+    for _ in range(steps):
+        errors = weights * (sigmoid(inputs @ fitted) - truth)
+        step = np.linalg.solve(curvature, inputs.T @ errors + precision * (fitted - prior))
+        fitted = fitted - step
+        if abs(step).max() < _CONVERGED:
+            break
+    return fitted
 
 
 def best_band(margins: Array, truth: Array) -> float:

@@ -28,8 +28,11 @@ class OpenSetCalibrator(Struct, frozen=True):
     ratios: Calibration
     """Its `different` holds the leads of first candidates whose text's writer was off the list."""
     accuracy: float
+    """The share of target trials whose writer came first."""
     crowding: float
     """How many times longer the real list is than the sample that was calibrated."""
+    ceiling: float
+    """On log10 LR: the largest ratio of hit rate to false alarm rate that any threshold reached."""
 
     @classmethod
     def fit(cls, strangers: Array, genuine: Array, accuracy: float, crowding: float) -> Self:
@@ -42,7 +45,10 @@ class OpenSetCalibrator(Struct, frozen=True):
         truth = np.arange(len(leads)) < len(right)
         prior = 1.0, float(np.quantile(wrong, 0.8)) / unit
         ratios = Calibration.fit(leads, truth, np.ones(len(leads)), (len(right), len(wrong)), prior)
-        return cls(spread, unit, ratios, accuracy, crowding)
+        false_alarms = _p_values(ratios.same, ratios.different)
+        hits = accuracy * np.linspace(1, 0, len(false_alarms), endpoint=False)
+        ceiling = max(0.0, math.log10(np.max(hits / false_alarms)))
+        return cls(spread, unit, ratios, accuracy, crowding, ceiling)
 
     def assess(self, closeness: Array) -> tuple[Array, Array]:
         """Each candidate's log10 LR against an unlisted writer, and the first's place on P_GRID."""
@@ -50,10 +56,6 @@ class OpenSetCalibrator(Struct, frozen=True):
         log10_lr = self.ratios.log10_lr(
             self.ratios.log_odds(leads, 1) + math.log(self.accuracy / self.crowding)
         )
-        # The fitted line rises for ever, but no lead shows more than the best cut-off did.
-        beaten = _p_values(self.ratios.same, null)
-        reached = self.accuracy * np.linspace(1, 0, len(beaten), endpoint=False)
-        log10_lr = np.minimum(log10_lr, max(0.0, math.log10(np.max(reached / beaten))))
         p_values = _p_values(leads[:, 0], null)
         if self.crowding > 1:
             # A longer list gives more chances of a freak lead than the sample can count, so its
@@ -63,7 +65,8 @@ class OpenSetCalibrator(Struct, frozen=True):
             tail = _TAIL_SHARE * np.exp(-(leads[:, 0] - edge).clip(0) / decay)
             p_values = np.where(leads[:, 0] > null[-1], np.minimum(p_values, tail), p_values)
             p_values = np.clip(p_values * self.crowding, 1 / (len(null) + 1), 1)
-        return log10_lr, np.searchsorted(P_GRID, p_values).clip(max=len(P_GRID) - 1)
+        places = np.searchsorted(P_GRID, p_values).clip(max=len(P_GRID) - 1)
+        return np.minimum(log10_lr, self.ceiling), places
 
 
 def _p_values(leads: Array, null: Array) -> Array:

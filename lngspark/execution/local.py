@@ -24,9 +24,9 @@ class LocalEngine(Engine):
 
     name = "in-process"
 
-    def __init__(self, progress: Progress = silent, slots: int | None = None) -> None:
+    def __init__(self, progress: Progress = silent) -> None:
         self.progress = progress
-        self._slots = slots or _usable_cores()
+        self._slots = _usable_cores()
 
     @property
     def slots(self) -> int:

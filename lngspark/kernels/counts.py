@@ -63,6 +63,17 @@ def take_rows(tally: Tally, rows: Array) -> Tally:
     return tuple(counts.take(rows) for counts in tally)
 
 
+def pool_rows(tally: Tally, bounds: Array) -> Tally:
+    """Row g of the result adds up the rows from `bounds[g]` to before `bounds[g + 1]`."""
+    rows = np.arange(bounds[0], bounds[-1])
+    return tuple(counts.pool(rows, bounds - bounds[0]) for counts in tally)
+
+
+def add_up(tallies: Sequence[Tally]) -> Tally:
+    """One row that adds up every row of these tallies."""
+    return tuple(counts.pool_all() for counts in stack_tallies(tallies))
+
+
 @inlined
 def compare_keys(left: Array, i: int, right: Array, j: int) -> int:
     """Negative, zero or positive as `left[i]` comes before, equals or follows `right[j]`."""

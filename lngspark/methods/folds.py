@@ -14,6 +14,8 @@ def assign_folds(problems: Sequence[Problem], folds: int) -> Array:
     Some collections reuse texts so much that nearly all problems are linked. Only those with the
     same known texts are then kept together, and failing that, none.
     """
+    if not problems:
+        return np.zeros(0, np.int64)
     links: list[Callable[[Problem], Iterable[Hashable]]] = [
         lambda problem: problem.texts if problem.group is None else [problem.group],
         lambda problem: [frozenset(problem.known)],

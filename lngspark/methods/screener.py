@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 from msgspec import Struct
 
-from lngspark.kernels.counts import Tally, stack_tallies, take_rows
+from lngspark.kernels.counts import Tally, add_up, stack_tallies, take_rows
 from lngspark.kernels.jit import Array
 from lngspark.kernels.topk import TopK
 from lngspark.methods.verifier import Verifier
@@ -224,8 +224,4 @@ class Screener(Struct, frozen=True):
 
 def total_counts(corpus: Corpus) -> Tally:
     """One row that adds up all texts."""
-
-    def add(tallies: list[Tally]) -> Tally:
-        return tuple(counts.pool_all() for counts in stack_tallies(tallies))
-
-    return corpus.fold(lambda tally: add([tally]), add)
+    return corpus.fold(lambda tally: add_up([tally]), add_up)

@@ -39,7 +39,7 @@ def train_judge(
 ) -> tuple[Judge, Validation | None]:
     writer_of = _writers(problems, background)
     texts = _fair_sample(writer_of)
-    fold_of = assign_folds(problems, folds) if problems else np.zeros(0, int)
+    fold_of = assign_folds(problems, folds)
     held_out = [list(compress(problems, fold_of == f)) for f in np.unique(fold_of)]
     unseen = [_unseen(texts, held, writer_of) for held in held_out]
     cohort = None

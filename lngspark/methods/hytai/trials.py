@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from lngspark.errors import InputError
-from lngspark.evidence.logistic import best_band, fit_log_odds, sigmoid
+from lngspark.evidence.logistic import best_band, fit_logistic, sigmoid
 from lngspark.evidence.metrics import NO_ANSWER, auc, c_at_1
 from lngspark.execution.engine import Engine
 from lngspark.kernels.jit import Array
@@ -20,6 +20,9 @@ from lngspark.methods.verifier import Figures
 from lngspark.text.problems import Problem
 
 _PAPER_BAND_EDGE = math.log(0.6 / 0.4)
+_RIDGE = np.array([1 / 3, 0])
+"""The penalty on the slope, for standardised margins, and none on the offset."""
+_STEPS = 2000
 
 
 class Scale(Struct, frozen=True):
@@ -36,9 +39,7 @@ class Scale(Struct, frozen=True):
     def fit(cls, margins: Array, truth: Array) -> Self:
         if not len(margins):
             return cls()
-        slope, offset = fit_log_odds(margins[:, None], truth)
-        threshold = -offset / slope if slope > 0 else np.median(margins)
-        threshold = float(np.clip(threshold, *np.quantile(margins, [0.3, 0.7])))
+        threshold = float(np.clip(_even_odds(margins, truth), *np.quantile(margins, [0.3, 0.7])))
         width = max(best_band(margins - threshold, truth), 0.05 * margins.std(), 1e-6)
         return cls(threshold, _PAPER_BAND_EDGE / float(width))
 
@@ -46,6 +47,16 @@ class Scale(Struct, frozen=True):
         # The logarithm keeps far margins apart in PAN's three decimals, where they would all be 1.
         units = (margins - self.threshold) * self.slope / _PAPER_BAND_EDGE
         return sigmoid(np.sign(units) * np.log2(1 + abs(units)) * _PAPER_BAND_EDGE)
+
+
+def _even_odds(margins: Array, truth: Array) -> float:
+    """The margin at which a logistic regression favours neither side."""
+    if truth.all() or not truth.any():
+        return 0.0
+    centre, scale = margins.mean(), max(margins.std(), 1e-9)
+    standardised = (margins - centre) / scale
+    slope, offset = fit_logistic(standardised, truth, len(truth), np.zeros(2), _RIDGE, _STEPS)
+    return float(centre - scale * offset / slope if slope > 0 else np.median(margins))
 
 
 class Trials:
@@ -64,7 +75,7 @@ class Trials:
         self._others, self._band, self._engine = others, band, engine
         self._margins: dict[Choice, Array] = {}
         self._prepared: list[Prepared] = []
-        fold_of = assign_folds(problems, folds) if problems else np.zeros(0, int)
+        fold_of = assign_folds(problems, folds)
         held: dict[int, set[str]] = defaultdict(set)
         for problem, fold in zip(problems, fold_of, strict=True):
             held[fold].update(problem.texts)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from lngspark.kernels.counts import Tally
+from lngspark.kernels.counts import Tally, add_up
 from lngspark.kernels.cuts import LanguageProfile, Profiles, join_profiles, most_frequent
 from lngspark.kernels.jit import Array
 from lngspark.kernels.lookup import Vocabulary
@@ -43,7 +43,7 @@ class Ensemble(Struct, frozen=True):
 
     def total(self, texts: Sequence[str]) -> Tally:
         """One row of counts for all the texts. No n-gram spans two of them."""
-        return tuple(counts.pool_all() for counts in self.count(texts))
+        return add_up([self.count(texts)])
 
 
 class Questioned(NamedTuple):

@@ -77,7 +77,7 @@ class LngVerifier(Verifier, frozen=True, kw_only=True):
     def _poll(self, problem: Problem) -> tuple[Array, Array]:
         """Each model's distance to the nearest known text, and whether it votes for a match."""
         known, questioned = list(dict.fromkeys(problem.known)), [problem.questioned]
-        comparer = self._comparer(problem.language(self.language)) or Comparer(
+        comparer = self._comparer(problem) or Comparer(
             self.ensemble, self.ensemble.total([*known, *questioned])
         )
         if len(known) == 1:
@@ -90,7 +90,11 @@ class LngVerifier(Verifier, frozen=True, kw_only=True):
         # Equal distances, as SCAP's often are, must not be told apart by rounding.
         return nearest, nearest < usual * (1 - 1e-12)
 
-    def _comparer(self, language: str) -> Comparer | None:
+    def _comparer(self, problem: Problem) -> Comparer | None:
+        """For the problem's language, if the model has counts of it."""
+        if not self.languages:
+            return None
+        language = problem.language(self.language)
         if language in self.languages and language not in self._comparers:
             self._comparers[language] = Comparer(self.ensemble, self.languages[language])
         return self._comparers.get(language)

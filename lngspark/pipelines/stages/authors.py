@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lngspark.execution.engine import Engine, Shards
-from lngspark.kernels.counts import Tally, stack_tallies
+from lngspark.kernels.counts import Tally, add_up, pool_rows, stack_tallies
 from lngspark.kernels.jit import Array
 from lngspark.methods.screener import SAMPLE_AUTHORS, Sample, Screener
 from lngspark.pipelines.stages.passages import PASSAGES, concat, runs, tallies, with_counts
@@ -149,8 +149,7 @@ def pooled_tallies(table: pa.Table, screener: Screener) -> Iterator[Tally]:
         rows = table[bounds[first] : bounds[last]]
         tally = stack_tallies(list(tallies(rows, screener)))
         if len(rows) > last - first:
-            groups = bounds[first : last + 1] - bounds[first]
-            tally = tuple(counts.pool(np.arange(len(rows)), groups) for counts in tally)
+            tally = pool_rows(tally, bounds[first : last + 1] - bounds[first])
         yield tally
 
 
@@ -173,8 +172,8 @@ def _pool_prolific(table: pa.Table, screener: Screener) -> pa.Table:
     heavy = pc.is_in(table["author"], prolific.combine_chunks())
     parts = [table.filter(pc.invert(heavy))]
     for _, own in author_runs(table.filter(heavy).sort_by("author"), 1):
-        sums = [tuple(counts.pool_all() for counts in tally) for tally in tallies(own, screener)]
-        parts.append(with_counts(own[:1], tuple(c.pool_all() for c in stack_tallies(sums))))
+        sums = [add_up([tally]) for tally in tallies(own, screener)]
+        parts.append(with_counts(own[:1], add_up(sums)))
     return concat(parts)
 
 

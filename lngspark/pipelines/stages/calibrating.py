@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from lngspark.evidence.open_set import LEAST_NON_TARGETS, LEAST_TARGETS, RIVALS, OpenSetCalibrator
 from lngspark.execution.engine import Engine
-from lngspark.kernels.counts import take_rows
+from lngspark.kernels.counts import pool_rows, take_rows
 from lngspark.kernels.jit import Array
 from lngspark.methods.screener import FitContext, ProfileShard, Sample, Screener
 from lngspark.pipelines.stages.authors import CountedAuthors
@@ -70,13 +70,8 @@ def _trial(
     numbers = np.arange(known.authors.max() + 1, dtype=np.int32)
     scorer = screener.learn(known, replace(context, background=background))
     bounds = np.searchsorted(known.authors, np.arange(len(numbers) + 1))
-    pooled = (
-        tuple(
-            c.pool(np.arange(bounds[a], bounds[b]), bounds[a : b + 1] - bounds[a])
-            for c in known.tally
-        )
-        for a, b in runs(np.diff(known.tally[0].offsets[bounds]))
-    )
+    sizes = np.diff(known.tally[0].offsets[bounds])
+    pooled = (pool_rows(known.tally, bounds[a : b + 1]) for a, b in runs(sizes))
     block = [ProfileShard(numbers, scorer.profile(pooled))]
     non_targets, targets = (
         rows[:: 1 + len(rows) // _MOST_PROBES] for rows in map(np.flatnonzero, (absent, held_out))
