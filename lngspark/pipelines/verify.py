@@ -52,14 +52,14 @@ def verify_problems(
 ) -> tuple[Run, pa.Table]:
     """The command for a batch."""
     with running("verify", call, [location, background], [model]) as run:
-        given = prepare.model(run, model)
+        layout, given = problem_layout(run.tree(location)), prepare.model(run, model)
         cases = prepare.cases(run, run.input("problems", location))
         verifier = _verifier(run, given, background)
         batches = verify_all(cases, verifier, run.engine)
         run.write(batches, _SCHEMAS | {"answers": ANSWERS}, "Scoring")
         results = outputs.summarise(run, ["problem_id"])
         answers = rows_of(outputs.take_answers(run).sort_by("problem_id"), "problem_id", "answer")
-        write_answers(answers, problem_layout(run.tree(location)) or "pan14", run.folder)
+        write_answers(answers, layout or "pan14", run.folder)
     return run, results
 
 
