@@ -12,7 +12,7 @@ from lngspark.kernels.jit import Array
 LEAST_LOG10_LR = 1.0
 """No decision is made on a likelihood ratio between 1/10 and 10."""
 _ERRORS_ALLOWED = 0.025
-"""In validation. That is half of the 5% promised, since new texts differ from training's."""
+"""The error rate allowed in validation: half of the stated 5%, as new texts differ from those."""
 _PRIOR_PRECISION = np.array([2.0, 0.5])
 """Of the slope, where the prior slope is 1.8, and of the offset."""
 _STEPS = 100
@@ -28,7 +28,7 @@ class Calibration(Struct, frozen=True):
     bounds: tuple[float, float]
     """On log10 LR: n independent problems can't show that an error is rarer than 1 in n + 1."""
     words: float
-    """The size of a short validation problem."""
+    """The tenth percentile of the validation problems' sizes."""
 
     @classmethod
     def fit(
@@ -58,8 +58,12 @@ class Calibration(Struct, frozen=True):
         )
 
     def log_odds(self, evidence: Array | float, words: Array | float) -> Array:
-        """Less text than validation had leaves different authors' evidence as it was, and moves
-        that of one author towards it. The threshold and slope follow."""
+        """slope * (evidence - threshold), corrected for a problem shorter than validation's.
+
+        With less text, the mean of non-target evidence (`floor`) stays, and target evidence nears
+        it by the factor r = sqrt(words / self.words). So the slope, and the threshold's distance
+        from the floor, are both multiplied by r.
+        """
         reach = np.sqrt(np.minimum(1, words / self.words))
         floor = min(float(self.different.mean()), self.threshold)
         return np.asarray(
@@ -70,6 +74,7 @@ class Calibration(Struct, frozen=True):
         return np.asarray(np.clip(np.divide(log_odds, math.log(10)), *self.bounds))
 
     def decisive(self, evidence: float, log10_lr: float) -> bool:
+        """Whether the ratio is strong, and the evidence past nearly all of the other class's."""
         if log10_lr >= LEAST_LOG10_LR:
             return bool(evidence > np.quantile(self.different, 1 - _ERRORS_ALLOWED))
         return log10_lr <= -LEAST_LOG10_LR and bool(
@@ -86,7 +91,7 @@ class Calibration(Struct, frozen=True):
 
 
 def score_of(log_odds: Array | float) -> Array:
-    """The probability at even prior odds, except that far from even it nears 0 and 1 more slowly,
-    so that strong results stay apart."""
+    """The probability at even prior odds. Past _SOFT_LIMIT, an excess x in the log odds counts as
+    ln(1 + x), so that strong results don't all round to 0 or 1."""
     beyond = np.maximum(np.abs(log_odds) - _SOFT_LIMIT, 0)
     return sigmoid(log_odds - np.sign(log_odds) * (beyond - np.log1p(beyond)))

@@ -1,7 +1,7 @@
 """From each account's nearest neighbours to links with a false discovery rate, and to groups.
 
-Nobody says which pairs are strangers, but past an account's first few neighbours nearly all are.
-A normal tail fitted to those says how near the nearest strangers should be, however many there are.
+There are no labels, but past an account's first few neighbours nearly every pair is a non-target.
+A normal distribution fitted to those ranks is the null against which the nearest are tested.
 """
 
 from typing import NamedTuple
@@ -11,11 +11,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import log_ndtr, ndtri
 
-from lngspark.evidence.open_set import q_values
+from lngspark.evidence.fdr import q_values
 from lngspark.kernels.jit import Array
 
 LEAST_ACCOUNTS = 8
-_MOST_FROM_A_THIRD = 4.0
+_LARGEST_BONUS = 4.0
 
 
 class Links(NamedTuple):
@@ -29,7 +29,7 @@ class Links(NamedTuple):
 
 
 def neighbours_needed(accounts: int) -> int:
-    return min(accounts - 1, 3 * _first_stranger(accounts))
+    return min(accounts - 1, 3 * _first_non_target(accounts))
 
 
 def assess_links(neighbours: Array, closeness: Array, top: int) -> Links:
@@ -42,18 +42,18 @@ def assess_links(neighbours: Array, closeness: Array, top: int) -> Links:
     first, second = np.divmod(pairs, accounts)
     if accounts < LEAST_ACCOUNTS:
         return Links(first, second, scores, None, None)
-    centres, scale = _strangers(closeness)
-    # Minus the log of how many strangers an account is expected to have this near.
+    centres, scale = _null_distribution(closeness)
+    # -ln E, where E = (accounts - 1) * P(null >= score) is the expected count of non-targets.
     surprise = -log_ndtr(((centres[first] + centres[second]) / 2 - scores) / scale) - np.log(
         accounts - 1
     )
-    surprise += _through_a_third(first, second, surprise, accounts)
+    surprise += _shared_neighbour_bonus(first, second, surprise, accounts)
     p_values = np.exp(-surprise.clip(max=600)).clip(max=accounts - 1) / (accounts - 1)
     order, all_pairs = np.argsort(p_values), accounts * (accounts - 1) // 2
     counts = np.append(np.ones(len(pairs)), all_pairs - len(pairs))
     q = np.empty(len(pairs))
     q[order] = q_values(np.append(p_values[order], 1), counts)[:-1]
-    # The ratio of a Beta(1/2, 1) density to the uniform one that strangers' p-values have.
+    # LR = 1 / (2 sqrt(p)): target p-values are taken as Beta(1/2, 1), and non-targets' as uniform.
     log10_lr = np.minimum(-np.log10(2 * np.sqrt(p_values)), np.log10(all_pairs))
     return Links(first, second, scores, log10_lr, q)
 
@@ -66,26 +66,31 @@ def clusters(first: Array, second: Array, accounts: int) -> Array:
     )
 
 
-def _first_stranger(accounts: int) -> int:
+def _first_non_target(accounts: int) -> int:
+    """The rank from which an account's neighbours are taken to be other people's."""
     return min(accounts // 3, int(np.clip(accounts // 16, 6, 25)))
 
 
-def _strangers(closeness: Array) -> tuple[Array, float]:
-    """Each account's centre, and one scale, from a line through its normal quantile plot."""
+def _null_distribution(closeness: Array) -> tuple[Array, float]:
+    """Each account's mean, and one standard deviation, from a line through its normal quantile
+    plot. Rank r of n is plotted at (r - 3/8) / (n + 1/4) (Blom, 1958)."""
     accounts = len(closeness)
-    ranks = np.arange(_first_stranger(accounts), neighbours_needed(accounts) + 1)
+    ranks = np.arange(_first_non_target(accounts), neighbours_needed(accounts) + 1)
     quantiles, seen = -ndtri((ranks - 0.375) / (accounts - 0.75)), closeness[:, ranks - 1]
     centred = quantiles - quantiles.mean()
     scale = max(float(np.median(seen @ centred) / (centred @ centred)), 1e-9)
     return seen.mean(axis=1) - scale * quantiles.mean(), scale
 
 
-def _through_a_third(first: Array, second: Array, surprise: Array, accounts: int) -> Array:
-    """Two accounts surprisingly near a third support each other, by the weaker tie."""
+def _shared_neighbour_bonus(first: Array, second: Array, surprise: Array, accounts: int) -> Array:
+    """max over c of min(surprise(a, c), surprise(b, c)), from 0 to _LARGEST_BONUS.
+
+    Authorship is transitive, so two accounts that are both near a third are likelier to be linked.
+    """
     ties: list[dict[int, float]] = [{} for _ in range(accounts)]
     for pair in np.flatnonzero(surprise > 0):
         a, b = int(first[pair]), int(second[pair])
-        ties[a][b] = ties[b][a] = min(float(surprise[pair]), _MOST_FROM_A_THIRD)
+        ties[a][b] = ties[b][a] = min(float(surprise[pair]), _LARGEST_BONUS)
     return np.array(
         [
             max((min(ties[a][c], ties[b][c]) for c in ties[a].keys() & ties[b].keys()), default=0.0)

@@ -12,7 +12,7 @@ Figures = dict[str, float | int | None]
 
 
 def c_at_1(truth: Array, answers: Array) -> float:
-    """Accuracy, with unanswered problems credited at the rate of the answered ones."""
+    """(correct + unanswered * correct / n) / n (Peñas and Rodrigo, 2011)."""
     correct = float(np.mean((answers != NO_ANSWER) & ((answers > NO_ANSWER) == truth)))
     return correct * (1 + float(np.mean(answers == NO_ANSWER)))
 
@@ -26,7 +26,8 @@ def auc(truth: Array, scores: Array) -> float | None:
 
 
 def cllr(truth: Array, log10_lr: Array) -> float | None:
-    """The cost of likelihood ratios in bits: 0 is perfect, and 1 is what saying nothing costs."""
+    """Half the sum of the mean log2(1 + 1 / LR) of targets and the mean log2(1 + LR) of non-targets
+    (Brümmer and du Preez, 2006). 0 is perfect, and 1 is the cost of always saying LR = 1."""
     if truth.all() or not truth.any():
         return None
     costs = np.logaddexp2(0, np.where(truth, -1, 1) * log10_lr * np.log2(10))

@@ -1,4 +1,5 @@
-"""Burrows's Delta: how far apart two texts are in their use of the commonest words."""
+"""Delta: the mean absolute difference between two texts' z-scores for the commonest words
+(Burrows, 2002). Cosine Delta is 1 less the cosine of the same z-scores."""
 
 from collections.abc import Iterable, Sequence
 from typing import ClassVar, NamedTuple, Self

@@ -11,7 +11,7 @@ from lngspark.text.characters import STOP, UNSPACED
 from lngspark.text.tokens import Tokens, tokenise
 
 RUN_WORDS = 8
-"""Two people hardly ever write this many words in the same order by chance."""
+"""The shingle length. Independent texts seldom share so long a run, so one marks a copy."""
 _CHARACTERS_PER_WORD = 2
 """In scripts without spaces, where a token is one character."""
 _SKETCH = 32
@@ -19,7 +19,7 @@ _HITS_FOR_A_COPY = 3
 
 
 def sketch(tokens: Tokens) -> Array:
-    """A few of a text's runs of words: enough to know a copy by, too few to rebuild it from."""
+    """The lowest hashes of a text's shingles: a MinHash sketch (Broder, 1997), to detect copies."""
     runs = np.unique(_runs(tokens).symbols)[:_SKETCH]
     return np.pad(runs, (0, _SKETCH - len(runs)))
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lngspark.evidence.open_set import q_values
+from lngspark.evidence.fdr import q_values
 from lngspark.methods import SCREENERS
 from tests import samples
 from tests.samples import prose, write_jsonl

@@ -104,7 +104,7 @@ class Others(Struct, frozen=True):
 
 def _rows(texts: Sequence[Features], keys: Sequence[Array]) -> Array:
     tally = stack_tallies([text.tally for text in texts])
-    # The square root evens out the noise of rare and common features.
+    # A count's variance is about its mean, so its square root has about the same for all features.
     frequencies = [np.sqrt(relative_frequencies(*pair)) for pair in zip(tally, keys, strict=True)]
     return np.hstack([*frequencies, np.concatenate([text.rates for text in texts])])
 

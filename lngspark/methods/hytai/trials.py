@@ -28,8 +28,9 @@ _STEPS = 2000
 class Scale(Struct, frozen=True):
     """From a classifier's margin to a score.
 
-    Calibrated probabilities of so weak a method nearly all fall inside the undecided band. So the
-    threshold is fitted, and the slope is set to put in the band only what c@1 gains by leaving.
+    Calibrated probabilities from this method nearly all fall inside the paper's undecided band of
+    0.4 to 0.6. So only the threshold comes from a logistic fit. The slope maps onto that band the
+    margins that are best left unanswered for c@1.
     """
 
     threshold: float = 0.0

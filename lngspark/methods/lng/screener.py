@@ -1,4 +1,5 @@
-"""Screening by Kešelj and Cercone's weighted vote: each model backs its nearest author."""
+"""Screening by Kešelj and Cercone's weighted vote. Each model votes for its nearest author, with
+the weight 1 - a / b, where a and b are its two least distances."""
 
 from collections.abc import Iterable, Sequence
 from typing import ClassVar, NamedTuple, Self

@@ -75,7 +75,8 @@ class LngVerifier(Verifier, frozen=True, kw_only=True):
         return Verdict(score, "same" if score > 0.5 else "different", votes=votes)
 
     def _poll(self, problem: Problem) -> tuple[Array, Array]:
-        """Each model's distance to the nearest known text, and whether it votes for a match."""
+        """Each model's distance to the nearest known text, and whether it votes for a match, which
+        it does if that distance is below the mean distance between known texts."""
         known, questioned = list(dict.fromkeys(problem.known)), [problem.questioned]
         comparer = self._comparer(problem) or Comparer(
             self.ensemble, self.ensemble.total([*known, *questioned])

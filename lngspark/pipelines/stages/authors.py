@@ -94,7 +94,7 @@ class Authors:
 
 
 class CountedAuthors:
-    """Authors as a method sees them: through its own counts."""
+    """The authors' passages as one method's counts: the `Corpus` that a scorer is fitted on."""
 
     def __init__(self, authors: Authors, screener: Screener) -> None:
         self._authors, self._screener = authors, screener

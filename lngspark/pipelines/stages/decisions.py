@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lngspark.evidence.open_set import P_GRID, OpenSetCalibrator, batch_q_values
+from lngspark.evidence.fdr import P_GRID, batch_q_values
+from lngspark.evidence.open_set import OpenSetCalibrator
 from lngspark.execution.engine import Shards, Shared
 from lngspark.kernels.jit import Array
 from lngspark.methods.screener import Ranking
@@ -47,7 +48,7 @@ _UNLISTED_P_VALUE = 0.25
 
 
 class _Limits(NamedTuple):
-    """What the calibration's texts were like, and so where it holds."""
+    """The lengths and languages of the calibration's texts. It holds only for others like them."""
 
     least_chars: float
     languages: pa.Array

@@ -25,7 +25,7 @@ PASSAGES = pa.schema(
         ("lot", pa.int64()),
     ]
 )
-"""`digest` is the whole text's. `lot` is a fixed random number, by which samples are drawn."""
+"""`digest` is the whole text's. `lot` is a hash of the passage, by which samples are drawn."""
 
 # Counting this much at a time stays in cache, and reuses memory instead of asking for more.
 _RUN_CHARS = 120_000
