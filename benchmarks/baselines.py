@@ -1,5 +1,6 @@
 """What users would run in lngspark's place."""
 
+import re
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -93,6 +94,33 @@ def screening(texts_path, authors_path, out_path, top=10):
         "author": names.dictionary.take(np.concatenate(best).ravel()),
     }
     pq.write_table(pa.table(results), out_path)
+
+
+def floor(known, asked, probes=1000):
+    """What a few lines give: the cosine of tf-idf character 4-grams, standardised for each text and
+    then for each author, by how other authors' posts score with them."""
+    texts = {}
+    for row in known:
+        texts.setdefault(row["author"], []).append(row["text"])
+    vectoriser = TfidfVectorizer(
+        analyzer="char", ngram_range=(4, 4), lowercase=False, sublinear_tf=True, dtype=np.float32
+    )
+    authors = vectoriser.fit_transform(_own_words(own) for own in texts.values()).T.tocsr()
+    others = [_own_words(own)[:2750] for own in list(texts.values())[:probes]]
+    rows = vectoriser.transform([*others, *(_own_words([row["text"]]) for row in asked)])
+    scores = np.vstack(
+        [(rows[i : i + 200] @ authors).toarray() for i in range(0, rows.shape[0], 200)]
+    )
+    np.fill_diagonal(scores[: len(others)], np.nan)
+    scores = (scores - np.nanmean(scores, 1)[:, None]) / (np.nanstd(scores, 1)[:, None] + 1e-9)
+    usual, scores = np.split(scores, [len(others)])
+    scores = (scores - np.nanmean(usual, 0)) / (np.nanstd(usual, 0) + 1e-9)
+    return np.array(list(texts))[scores.argmax(axis=1)]
+
+
+def _own_words(texts):
+    """Without retweets and links."""
+    return re.sub(r"(?m)^RT @.*|https?://\S+", "", "\n".join(texts))
 
 
 def attribution(known_texts, known_authors, texts):

@@ -52,7 +52,10 @@ def read_problems(folder):
     from lngspark.settings import Settings
 
     truth, cases = read_truth(folder), read_cases(list_tree(folder), Settings(), LocalEngine())
-    return [c.problem._replace(same=truth[c.problem_id]) for c in cases.collect("") if c.problem_id]
+    found = [
+        c.problem._replace(same=truth[c.problem_id]) for c in cases.collect("") if c.problem_id
+    ]
+    return sorted(found, key=lambda problem: problem.problem_id)
 
 
 def record(folder):

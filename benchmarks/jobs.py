@@ -1,10 +1,9 @@
-"""Whole screening jobs against their baselines, start-up included, on the synthetic corpus."""
+"""Whole screening jobs on the synthetic corpus, start-up included."""
 
 import subprocess
 import time
 from contextlib import suppress
 
-import numpy as np
 import psutil
 import pyarrow.parquet as pq
 
@@ -13,7 +12,6 @@ from benchmarks.common import (
     ROOT,
     WORK,
     command_line,
-    evaluate,
     header,
     lngspark,
     record,
@@ -56,52 +54,6 @@ def lng_job():
         )
 
 
-def screening_job():
-    warm_up()
-    header(
-        "texts × authors",
-        "route",
-        "lngspark",
-        "baseline",
-        "ratio",
-        "top-1",
-        "baseline's",
-        "claims",
-        "false",
-        "peak memory",
-        "stages",
-    )
-    for size in ((30_000, 20_000), (100_000, 50_000)):
-        texts, authors = synthetic.corpus(*size)
-        theirs = timed(baselines.screening, texts, authors, WORK / "baseline.parquet")[0]
-        truth = pq.read_table(texts, columns=["doc_id", "author"])
-        accuracy = np.mean(_firsts(WORK / "baseline.parquet") == truth["author"].to_numpy())
-        for route in ("command", "spark-submit"):
-            ours, memory, _ = _watched(
-                "screen", texts, "--authors", authors, submit=route != "command"
-            )
-            figures = evaluate(WORK / "job", texts)
-            times = f"{ours:.1f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}x"
-            claims = figures["claims"], figures["false_claim_rate"]
-            row(
-                "{:,} × {:,}".format(*size),
-                route,
-                *times,
-                figures["accuracy"],
-                accuracy,
-                *claims,
-                f"{memory:.1f} GB",
-                record(WORK / "job")["seconds"],
-            )
-    shortlisted = _firsts(WORK / "job/results")[:5000]
-    pq.write_table(pq.read_table(texts)[:5000], WORK / "sample.parquet")
-    out = lngspark(
-        "screen", WORK / "sample.parquet", "--authors", authors, "--exhaustive", output="out"
-    )
-    agreement = np.mean(shortlisted == _firsts(out / "results"))
-    print(f"\nSame first author as --exhaustive, on 5,000 texts: {agreement:.4f}")
-
-
 def scaling():
     """Ten times the questioned texts, against the same 50,000 authors."""
     texts, authors = synthetic.corpus(100_000, 50_000)
@@ -115,15 +67,11 @@ def scaling():
         (100_000, texts, authors),
         (100_000, texts, WORK / "index"),
     ):
-        seconds, _, driver = _watched("screen", path, "--authors", known)
+        seconds, _, driver = watched("screen", path, "--authors", known)
         row(f"{count:,}", known.name, f"{seconds:.1f} s", f"{driver:.2f} GB")
 
 
-def _firsts(path):
-    return pq.read_table(path, filters=[("rank", "=", 1)]).sort_by("doc_id")["author"].to_numpy()
-
-
-def _watched(command, *arguments, submit=False):
+def watched(command, *arguments, submit=False):
     """Seconds, and the peak gigabytes of all processes and of the first, sharing shared pages."""
     line = command_line(command, *arguments, "-o", WORK / "job", "--overwrite", submit=submit)
     start, total, first = time.perf_counter(), 0, 0

@@ -11,7 +11,7 @@ from lngspark import load_model, verify
 from lngspark.evidence.metrics import auc
 from lngspark.kernels.counts import stack_tallies
 from lngspark.methods.delta import DeltaScreener
-from lngspark.methods.screener import FitContext, ProfileShard, Sample
+from lngspark.methods.screener import NOBODY, Chunks, FitContext, ProfileShard, Sample
 from lngspark.pipelines.run import Call
 from lngspark.pipelines.screen import screen
 from lngspark.pipelines.stages.passages import runs
@@ -48,11 +48,15 @@ def delta():
         screener = DeltaScreener()
         listed = Sample.of(count_in_runs(list(known.values())), np.arange(len(known)))
         scorer = screener.learn(listed, FitContext(Settings()))
-        block = [ProfileShard(listed.authors, scorer.profile([listed.tally]))]
-        search = scorer.begin(len(asked), len(known), len(known))
-        scorer.scan(
-            [count_in_runs(list(asked.values()))], block, search, retrieve=True, rerank=True
-        )
+        block = [
+            ProfileShard(
+                listed.authors,
+                scorer.profile([Chunks(listed.tally, np.arange(len(known) + 1))], listed.numbers),
+            )
+        ]
+        search = scorer.begin(np.full(len(asked), NOBODY), len(known), len(known))
+        texts = Chunks(count_in_runs(list(asked.values())), np.arange(len(asked) + 1))
+        scorer.scan([texts], block, search, range(scorer.passes))
         return scorer.conclude(search).authors
 
     def count_in_runs(texts):

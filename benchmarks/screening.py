@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from collections import Counter
 from statistics import fmean
 
 import numpy as np
@@ -11,8 +12,7 @@ import pyarrow.parquet as pq
 
 from benchmarks import baselines
 from benchmarks.common import WORK, corpora, evaluate, header, lngspark, row
-from benchmarks.synthetic import novels
-from benchmarks.verification import word_passages
+from benchmarks.tasks import novelists, novels, reporters
 
 
 def attribution():
@@ -85,15 +85,18 @@ def link():
         ("C50, two for each reporter", halves),
         ("C50, one each", articles),
     ):
-        pq.write_table(pa.Table.from_pylist(rows), WORK / "accounts.parquet")
-        out = lngspark("link", WORK / "accounts.parquet", output="out")
-        links = pq.read_table(out / "results", filters=[("decision", "=", "same")]).to_pylist()
-        right = sum(r["author_a"].split("/")[0] == r["author_b"].split("/")[0] for r in links)
-        owners = np.unique(
-            [account.split("/")[0] for account in {r["author"] for r in rows}], return_counts=True
-        )[1]
-        pairs = int(np.sum(owners * (owners - 1) // 2))
-        row(name, len(links), len(links) - right, right / pairs if pairs else "no true links")
+        row(name, *link_figures(rows))
+
+
+def link_figures(rows):
+    """An account's name starts with its owner's, and a slash."""
+    pq.write_table(pa.Table.from_pylist(rows), WORK / "accounts.parquet")
+    out = lngspark("link", WORK / "accounts.parquet", output="out")
+    links = pq.read_table(out / "results", filters=[("decision", "=", "same")]).to_pylist()
+    right = sum(r["author_a"].split("/")[0] == r["author_b"].split("/")[0] for r in links)
+    owners = Counter(account.split("/")[0] for account in {r["author"] for r in rows})
+    pairs = sum(accounts * (accounts - 1) // 2 for accounts in owners.values())
+    return len(links), len(links) - right, right / pairs if pairs else "no true links"
 
 
 def aaac():
@@ -135,41 +138,21 @@ def aaac():
         row(problem.name[-1], len(truth), *figures)
 
 
-def reporters():
-    return [
-        [
-            {"author": p.parent.name, "text": p.read_text()}
-            for p in sorted(corpora().glob(f"c50/{part}/*/*"))
-        ]
-        for part in ("C50train", "C50test")
-    ]
-
-
-def novelists():
-    """1,000-word passages: up to 50 of each of two books are known, and 30 of the third asked."""
-    known, asked = [], []
-    for number, (author, title, text) in enumerate(novels()):
-        side, most = (asked, 30) if number % 3 == 2 else (known, 50)
-        passages = word_passages(text)
-        side += [
-            {"author": author, "source": title, "text": p}
-            for p in passages[:: -(-len(passages) // most)]
-        ]
-    return known, asked
-
-
-def screen(known, asked, *options):
-    """The first rank's columns, in the order of `asked`."""
+def write_sides(known, asked):
+    """The paths of the questioned texts, whose ids are in their order, and of the known ones."""
     pq.write_table(pa.Table.from_pylist(known), WORK / "known.parquet")
     texts = {"doc_id": [f"{n:06d}" for n in range(len(asked))], "text": [r["text"] for r in asked]}
     pq.write_table(pa.table(texts), WORK / "asked.parquet")
-    out = lngspark(
-        "screen",
-        WORK / "asked.parquet",
-        "--authors",
-        WORK / "known.parquet",
-        *options,
-        output="out",
-    )
-    firsts = pq.read_table(out / "results", filters=[("rank", "=", 1)]).sort_by("doc_id")
+    return WORK / "asked.parquet", WORK / "known.parquet"
+
+
+def screen(known, asked, *options):
+    texts, authors = write_sides(known, asked)
+    out = lngspark("screen", texts, "--authors", authors, *options, output="out")
+    return firsts_of(out / "results")
+
+
+def firsts_of(results):
+    """The first rank's columns, in the order of the ids."""
+    firsts = pq.read_table(results, filters=[("rank", "=", 1)]).sort_by("doc_id")
     return {name: firsts[name].to_numpy() for name in firsts.column_names}

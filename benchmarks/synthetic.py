@@ -8,17 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.common import WORK, corpora
+from benchmarks.common import WORK
+from benchmarks.tasks import novels
 
 PET_WORDS = 40
 PET_SHARE = 0.3
 RUN_WORDS = 6
-
-
-def novels():
-    """(novelist, title, text) for each novel."""
-    for path in sorted(corpora().glob("novels/*/*.txt")):
-        yield path.parent.name, path.stem, path.read_text("utf-8-sig", errors="replace")
 
 
 class _Novel:

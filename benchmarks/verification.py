@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.common import WORK, corpora, evaluate, header, lngspark, read_problems, record, row
 from benchmarks.papers import pan_sets
-from benchmarks.synthetic import novels
+from benchmarks.tasks import novels, word_passages
 from lngspark import load_model, verify
 from lngspark.evidence.metrics import auc, c_at_1
 from lngspark.pipelines.evaluate import read_truth
@@ -100,12 +100,6 @@ def novelists():
             *errors,
             fmean(decisions == "undecided"),
         )
-
-
-def word_passages(text, size=1000):
-    """Whole passages, without the first and last, which hold titles and notices."""
-    words = text.split()
-    return [" ".join(words[i : i + size]) for i in range(size, len(words) - 2 * size, size)]
 
 
 def _train_and_test(train, test):

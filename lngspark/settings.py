@@ -25,7 +25,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     method: Annotated[str, NOT_EMPTY] | None = None
     top: Annotated[int, Meta(ge=1, le=1000)] = 10
     exhaustive: bool = False
-    shortlist: Annotated[int, Meta(ge=10, le=1000)] = 50
+    shortlist: Annotated[int, Meta(ge=10, le=1000)] = 24
     fdr: Annotated[float, Meta(gt=0, lt=1)] = 0.05
     folds: Annotated[int, Meta(ge=2, le=100)] = 10
 

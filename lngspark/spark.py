@@ -45,10 +45,18 @@ def screen(
     return results.unionByName(to_frame(found.unranked, decisions.RESULTS, questioned))
 
 
-def link(authors: DataFrame, **options: Any) -> DataFrame:
-    """Pairs of accounts, from rows of `author` and `text`. Keywords are settings."""
+def link(
+    authors: DataFrame,
+    *,
+    model: Model | None = None,
+    background: DataFrame | None = None,
+    **options: Any,
+) -> DataFrame:
+    """Pairs of accounts, from rows of `author` and `text`. Other keywords are settings."""
     job = LibraryJob(make_settings(**options), engine_of(authors))
-    found = linking.find_links(job, _input(job, authors, "authors", needs_authors=True))
+    accounts = _input(job, authors, "authors", needs_authors=True)
+    others = None if background is None else _input(job, background, "background")
+    found = linking.find_links(job, accounts, prepare.model(job, model), others)
     return to_frame(job.engine.spread([found.tables["results"]]), linking.RESULTS, authors)
 
 

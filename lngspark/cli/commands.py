@@ -118,19 +118,21 @@ def screen(
 
 @cli.command()
 @click.argument("accounts", metavar="AUTHORS|INDEX")
+@options.model
 @options.method("fusion, lng or delta.  [fusion]")
+@options.background
 @options.output("OUT")
 @options.top
 @options.fdr
 @options.reading
 @options.running
 @options.broadcast
-def link(accounts: str, **flags: Any) -> None:
+def link(accounts: str, model: str | None, background: str | None, **flags: Any) -> None:
     """Find accounts that one person writes, and group them."""
     from lngspark.pipelines.link import link
 
     with _call(flags) as call:
-        run, results = link(accounts, call)
+        run, results = link(accounts, model, background, call)
     display.verdicts(results)
     display.closing(run)
 

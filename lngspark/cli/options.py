@@ -52,7 +52,7 @@ background = click.option("--background", metavar="AUTHORS", help="Texts by othe
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 top = click.option("--top", type=int, metavar="K", help="Candidates to keep for each.  [10]")
 exhaustive = _flag("--exhaustive", "Score every pair, with no shortlist.")
-shortlist = click.option("--shortlist", type=int, help="fusion: authors in the full vote.  [50]")
+shortlist = click.option("--shortlist", type=int, help="fusion: authors in the full vote.  [24]")
 fdr = click.option("--fdr", type=float, help="Share of `same` that may be wrong.  [0.05]")
 folds = click.option("--folds", type=int, help="Folds of cross-validation.  [10]")
 

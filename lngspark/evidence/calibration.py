@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lngspark.evidence.logistic import fit_logistic, sigmoid
 from lngspark.kernels.jit import Array
@@ -55,6 +56,18 @@ class Calibration(Struct, frozen=True):
         short = float(np.quantile(words, 0.1))
         return cls(
             slope, threshold, np.sort(evidence[truth]), np.sort(evidence[~truth]), bounds, short
+        )
+
+    def rescaled(self, non_targets: Array) -> Self:
+        """For another scale of evidence, on which different-author problems get `non_targets`."""
+        stretch = max(float(non_targets.std()), 1e-6) / max(float(self.different.std()), 1e-6)
+        shift = float(non_targets.mean() - stretch * self.different.mean())
+        return replace(
+            self,
+            slope=self.slope / stretch,
+            threshold=self.threshold * stretch + shift,
+            same=self.same * stretch + shift,
+            different=self.different * stretch + shift,
         )
 
     def log_odds(self, evidence: Array | float, words: Array | float) -> Array:

@@ -25,6 +25,11 @@ class Counts(NamedTuple):
     def totals(self) -> Array:
         return _totals(self.offsets, self.counts)
 
+    def columns(self, keys: Array) -> Array:
+        """`[row, key]`: the counts of these one-word keys."""
+        order = np.argsort(keys)
+        return _columns(self.offsets, self.keys.ravel(), self.counts, keys[order], order)
+
     def take(self, rows: Array) -> "Counts":
         return self.pool(rows, np.arange(len(rows) + 1))
 
@@ -92,6 +97,20 @@ def _totals(offsets: Array, counts: Array) -> Array:
         for count in counts[offsets[row] : offsets[row + 1]]:
             totals[row] += count
     return totals
+
+
+@kernel
+def _columns(offsets: Array, keys: Array, counts: Array, wanted: Array, columns: Array) -> Array:
+    matrix = np.zeros((len(offsets) - 1, len(wanted)))
+    for row in range(len(matrix)):
+        i, stop, j = offsets[row], offsets[row + 1], 0
+        while i < stop and j < len(wanted):
+            key, target = keys[i], wanted[j]
+            if key == target:
+                matrix[row, columns[j]] = counts[i]
+            i += key <= target
+            j += key >= target
+    return matrix
 
 
 @kernel

@@ -11,8 +11,8 @@ from lngspark.kernels.simd import count_ones
 class KeySet(NamedTuple):
     """Keys are numbered from 1. Any other key is 0."""
 
-    bits: Array
-    before: Array
+    bits: np.ndarray
+    before: np.ndarray
     """How many keys the earlier words of `bits` hold."""
 
     @classmethod
@@ -25,6 +25,11 @@ class KeySet(NamedTuple):
     def size(self) -> int:
         """The count of numbers in use, 0 included."""
         return int(self.before[-1]) + 1
+
+    def keys(self) -> Array:
+        """Ascending."""
+        found = np.unpackbits(self.bits.astype("<u8").view(np.uint8), bitorder="little")
+        return np.flatnonzero(found.view(bool)).astype(np.uint32)
 
     def numbers(self, keys: Array) -> Array:
         return _numbers(self.bits, self.before, keys)

@@ -15,6 +15,13 @@ def mix(state: np.uint64, word: np.uint64) -> np.uint64:
     return (state ^ state >> np.uint64(32)) * _ODD
 
 
+def unmix(state: int, hashes: Array) -> Array:
+    """The words that `mix` turned into these hashes from this state."""
+    inverse = np.uint64(pow(int(_ODD), -1, 2**64))
+    hashes = hashes * inverse
+    return np.asarray((hashes ^ hashes >> np.uint64(32)) * inverse ^ np.uint64(state))
+
+
 @inlined
 def hash_key(keys: Array, i: int) -> np.uint64:
     """Exact for keys of one word. Two longer keys collide with probability 2^-64."""

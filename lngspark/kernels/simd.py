@@ -19,8 +19,6 @@ from numba.extending import intrinsic, models, overload, register_model
 from lngspark.kernels.jit import Array
 
 WIDTH = 32
-BYTE_WIDTH = 128
-"""For lanes of integers."""
 _CACHE_LINE = 64
 
 _Typed = tuple[Any, Callable[..., Any]]
@@ -30,7 +28,6 @@ _intrinsic: Callable[[Callable[..., _Typed]], Callable[..., Any]] = intrinsic
 class SimdVector(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        self.width = BYTE_WIDTH if isinstance(dtype, types.Integer) else WIDTH
         super().__init__(name=f"SimdVector({dtype})")
 
 
@@ -38,7 +35,7 @@ class SimdVector(types.Type):  # type: ignore[misc]
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: SimdVector) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, vector.width))
+        super().__init__(manager, vector, ir.VectorType(element, WIDTH))
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
@@ -50,7 +47,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
 
 def _row_pointer(context: Any, builder: Any, table_type: Any, table: Any, row: Any) -> Any:
     data = context.make_array(table_type)(context, builder, table).data
-    first = builder.gep(data, [builder.mul(row, row.type(SimdVector(table_type.dtype).width))])
+    first = builder.gep(data, [builder.mul(row, row.type(WIDTH))])
     return builder.bitcast(first, context.get_value_type(SimdVector(table_type.dtype)).as_pointer())
 
 
@@ -99,13 +96,29 @@ def present(_: Any, lanes: Any) -> _Typed:
 
 
 @_intrinsic
-def widen(_: Any, lanes: Any) -> _Typed:
-    """From 8 bits a lane to 16."""
+def as_floats(_: Any, lanes: Any) -> _Typed:
+    """From whole numbers to single precision."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.zext(args[0], context.get_value_type(signature.return_type))
+        convert = builder.sitofp if lanes.dtype.signed else builder.uitofp
+        return convert(args[0], context.get_value_type(signature.return_type))
 
-    return SimdVector(types.uint16)(lanes), emit
+    return SimdVector(types.float32)(lanes), emit
+
+
+@_intrinsic
+def prefetch(_: Any, table: Any, place: Any) -> _Typed:
+    """Start to fetch this element of a contiguous table, counted through all of its rows."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        element = builder.gep(context.make_array(table)(context, builder, args[0]).data, [args[1]])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        # For reading, into every level of the cache, as data.
+        options = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(fetch, [builder.bitcast(element, cgutils.voidptr_t), *options])
+
+    return types.none(table, types.intp), emit
 
 
 @_intrinsic
@@ -128,8 +141,7 @@ def _define(python_operator: Callable[[Any, Any], Any], instruction: str) -> Non
     @_intrinsic
     def apply(_: Any, left: Any, right: Any) -> _Typed:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            whole = isinstance(left.dtype, types.Integer)
-            return getattr(builder, instruction if whole else f"f{instruction}")(*args)
+            return getattr(builder, f"f{instruction}")(*args)
 
         return left(left, right), emit
 

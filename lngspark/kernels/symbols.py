@@ -1,13 +1,14 @@
 """Counting sequences of hashes, and reading the counts as columns of a matrix."""
 
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from lngspark.kernels.counts import Counts
-from lngspark.kernels.jit import Array, kernel
-from lngspark.kernels.lookup import mix
+from lngspark.kernels.jit import Array, inlined, kernel
+from lngspark.kernels.lookup import mix, unmix
 
 
 class Sequences(NamedTuple):
@@ -27,8 +28,55 @@ class Sequences(NamedTuple):
         """A hash for each run of n symbols inside one row."""
         return Sequences(*_grams(self.symbols.astype(np.uint64, copy=False), *self[1:], n, salt))
 
+    def after(self, context: "Sequences") -> "Sequences":
+        """Each symbol mixed into the previous one of `context`, or into 0 at a row's start."""
+        symbols, starts = _after(context.symbols, context.starts, self.symbols, *self[1:3])
+        return self._replace(symbols=symbols, starts=starts)
+
+    def runs(self, closes: Array) -> "Sequences":
+        """A hash for each run of symbols up to one that `closes` it."""
+        symbols, starts = _runs(self.symbols, self.bounds, self.starts, closes)
+        return self._replace(symbols=symbols, starts=starts).only(closes)
+
     def counted(self) -> Counts:
         return count_rows(self.symbols.astype(np.uint64), self.bounds, np.int64)
+
+
+def count_keys(parts: Mapping[int, Sequence[Sequences]], groups: Array, bits: int) -> Counts:
+    """Counts of 32-bit keys: the number of a symbol's part, then the top `bits` of the symbol.
+
+    Row g counts the sequences' rows from `groups[g]` to before `groups[g + 1]`.
+    """
+    bounds = np.zeros(len(groups), np.int64)
+    for sequences in chain(*parts.values()):
+        bounds += sequences.bounds[groups]
+    keys, filled = np.empty(bounds[-1], np.uint32), bounds[:-1].copy()
+    for number, own in parts.items():
+        for sequences in own:
+            _append_keys(sequences.symbols, sequences.bounds[groups], number, bits, keys, filled)
+    return count_rows(keys, bounds, np.uint32)
+
+
+@kernel
+def keys_of(symbols: Array, number: int, bits: int) -> Array:
+    """The keys under which `count_keys` counts these symbols."""
+    keys = np.empty(len(symbols), np.uint32)
+    for i in range(len(keys)):
+        keys[i] = _key(symbols[i], number, bits)
+    return keys
+
+
+@kernel
+def mixed(states: Array, words: Array) -> Array:
+    hashes = np.empty(len(words), np.uint64)
+    for i in range(len(hashes)):
+        hashes[i] = mix(states[i], words[i])
+    return hashes
+
+
+def unigram_symbols(hashes: Array) -> Array:
+    """The inverse of `grams(1)`."""
+    return unmix(int(mixed(np.zeros(1, np.uint64), np.ones(1, np.uint64))[0]), hashes)
 
 
 def count_rows(keys: Array, bounds: Array, dtype: type) -> Counts:
@@ -49,8 +97,48 @@ def commonest(counts: Counts, size: int) -> Array:
 
 def relative_frequencies(counts: Counts, keys: Array) -> Array:
     """`[row, key]`: each key's share of all that the row counted."""
-    order = np.argsort(keys)
-    return _frequencies(counts.offsets, counts.keys.ravel(), counts.counts, keys[order], order)
+    return np.asarray(counts.columns(keys) / np.maximum(counts.totals(), 1)[:, None])
+
+
+@inlined
+def _key(symbol: np.uint64, number: int, bits: int) -> np.uint32:
+    return np.uint32(np.uint64(number << bits) | symbol >> np.uint64(64 - bits))
+
+
+@kernel
+def _append_keys(
+    symbols: Array, bounds: Array, number: int, bits: int, keys: Array, filled: Array
+) -> None:
+    for row in range(len(filled)):
+        own, target = symbols[bounds[row] : bounds[row + 1]], keys[filled[row] :]
+        for i in range(len(own)):
+            target[i] = _key(own[i], number, bits)
+        filled[row] += len(own)
+
+
+@kernel
+def _after(
+    context: Array, context_starts: Array, symbols: Array, bounds: Array, starts: Array
+) -> tuple[Array, Array]:
+    hashes, firsts = np.empty(len(symbols), np.uint64), np.empty_like(starts)
+    for i in range(len(symbols) - 1):
+        hashes[i + 1], firsts[i + 1] = mix(context[i], symbols[i + 1]), context_starts[i]
+    for i in bounds:
+        if i < len(symbols):
+            hashes[i], firsts[i] = mix(np.uint64(0), symbols[i]), starts[i]
+    return hashes, firsts
+
+
+@kernel
+def _runs(symbols: Array, bounds: Array, starts: Array, closes: Array) -> tuple[Array, Array]:
+    hashes, firsts = np.empty(len(symbols), np.uint64), np.empty_like(starts)
+    for row in range(len(bounds) - 1):
+        state, first, fresh = np.uint64(0), starts.dtype.type(0), True
+        for i in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
+            state = mix(state * np.uint64(not fresh), symbols[i])
+            first = starts[i] if fresh else first
+            hashes[i], firsts[i], fresh = state, first, closes[i]
+    return hashes, firsts
 
 
 @kernel
@@ -90,22 +178,3 @@ def _run_lengths(keys: Array, bounds: Array, counts: Array) -> Array:
             keys[np.uint64(end - 1)], counts[np.uint64(end - 1)] = key, run
         offsets[row + 1] = end
     return offsets
-
-
-@kernel
-def _frequencies(
-    offsets: Array, keys: Array, counts: Array, wanted: Array, columns: Array
-) -> Array:
-    matrix = np.zeros((len(offsets) - 1, len(wanted)))
-    for row in range(len(matrix)):
-        i, stop, j = offsets[row], offsets[row + 1], 0
-        total = 0
-        for count in counts[i:stop]:
-            total += count
-        while i < stop and j < len(wanted):
-            key, target = keys[i], wanted[j]
-            if key == target:
-                matrix[row, columns[j]] = counts[i] / total
-            i += key <= target
-            j += key >= target
-    return matrix

@@ -25,6 +25,14 @@ class TopK(NamedTuple):
         """`costs[query, i]` belongs to `ids[i]`. Offers may come in any order."""
         _offer_all(*self, costs, ids)
 
+    def offer_each(self, offsets: Array, costs: Array, ids: Array) -> None:
+        """Query i has its own items, from `offsets[i]` to before `offsets[i + 1]`."""
+        _offer_each(*self, offsets, np.ascontiguousarray(costs, float), ids)
+
+    def rows(self, queries: slice) -> "TopK":
+        """A view, through which offers reach these queries."""
+        return TopK(self.costs[queries], self.ids[queries])
+
 
 @inlined
 def admit(best_costs: Array, best_ids: Array, query: int, cost: float, item: int) -> None:
@@ -39,6 +47,15 @@ def admit(best_costs: Array, best_ids: Array, query: int, cost: float, item: int
         place -= 1
     if place < best_costs.shape[1]:
         best_costs[query, place], best_ids[query, place] = cost, item
+
+
+@kernel
+def _offer_each(
+    best_costs: Array, best_ids: Array, offsets: Array, costs: Array, ids: Array
+) -> None:
+    for query in range(len(best_costs)):
+        for i in range(offsets[query], offsets[query + 1]):
+            admit(best_costs, best_ids, query, costs[i], ids[i])
 
 
 @kernel

@@ -16,7 +16,7 @@ VERIFIERS = {
     "hytai": "hytai.verifier:HytaiVerifier",
 }
 SCREENERS = {
-    "fusion": "fusion.screening.screener:FusionScreener",
+    "fusion": "fusion.screener:FusionScreener",
     "lng": "lng.screener:LngScreener",
     "delta": "delta:DeltaScreener",
 }

@@ -12,6 +12,7 @@ from lngspark.kernels.counts import Counts, Tally
 from lngspark.kernels.jit import Array, kernel
 from lngspark.kernels.symbols import commonest, relative_frequencies
 from lngspark.methods.screener import (
+    Chunks,
     Corpus,
     FitContext,
     NearestScorer,
@@ -102,10 +103,12 @@ class _DeltaScorer(NearestScorer):
     def __init__(self, space: DeltaSpace, cosine: bool) -> None:
         self._space, self._cosine = space, cosine
         self.name = "cosine delta" if cosine else "delta"
-        self.profile_bytes = space.means.nbytes
 
-    def profile(self, authors: Iterable[Tally]) -> Array:
-        frequencies = [relative_frequencies(counts, self._space.words) for (counts,) in authors]
+    def profile_bytes(self, chars: float) -> int:
+        return self._space.means.nbytes
+
+    def vectors(self, items: Iterable[Chunks]) -> Array:
+        frequencies = [relative_frequencies(tally[0], self._space.words) for tally, _ in items]
         return self._space.z_scores(np.concatenate(frequencies))
 
     def distances(self, texts: Array, authors: Array) -> Array:

@@ -5,14 +5,14 @@ counts it learns a `Scorer`, which makes their profiles and ranks them for each 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from msgspec import Struct
 
-from lngspark.kernels.counts import Tally, add_up, stack_tallies, take_rows
+from lngspark.kernels.counts import Tally, add_up, pool_rows, take_rows
 from lngspark.kernels.jit import Array
 from lngspark.kernels.topk import TopK
 from lngspark.methods.verifier import Verifier
@@ -21,7 +21,7 @@ from lngspark.settings import Settings
 from lngspark.text.language import UNKNOWN
 
 T = TypeVar("T")
-SAMPLE_AUTHORS = 1000
+NOBODY = -1
 _DISTANCE_BUFFER_BYTES = 32 * 2**20
 
 
@@ -37,25 +37,28 @@ class Corpus(Protocol):
 
     @property
     def sample(self) -> "Sample":
-        """It has every author, unless there are more than SAMPLE_AUTHORS."""
+        """As many authors as fit in the method's `sample_chars`."""
 
     def fold(self, measure: Callable[[Tally], T], combine: Callable[[list[T]], T]) -> T:
         """Measure every batch of texts, and combine the measurements in any order."""
 
 
 class Sample(NamedTuple):
-    """Known passages in memory, in the order of their authors. It is a corpus in its own right."""
+    """Known chunks in memory, in the order of their authors. It is a corpus in its own right."""
 
     tally: Tally
     authors: Array
     """Numbered from 0, without gaps."""
     sources: Array
+    numbers: Array
+    """Each of these authors' number on the list."""
     language: str
     listed: int
 
     @classmethod
     def of(cls, tally: Tally, authors: Array) -> "Sample":
-        return cls(tally, authors, np.arange(len(authors)), UNKNOWN, len(set(authors)))
+        numbers = np.unique(authors)
+        return cls(tally, authors, np.arange(len(authors)), numbers, UNKNOWN, len(numbers))
 
     @property
     def sample(self) -> "Sample":
@@ -65,17 +68,18 @@ class Sample(NamedTuple):
         return measure(self.tally)
 
     def only(self, rows: Array) -> "Sample":
-        authors = np.unique(self.authors[rows], return_inverse=True)[1]
-        return self._replace(
-            tally=take_rows(self.tally, rows), authors=authors, sources=self.sources[rows]
-        )
+        """These rows as a list of their own."""
+        numbers, authors = np.unique(self.authors[rows], return_inverse=True)
+        tally, sources = take_rows(self.tally, rows), self.sources[rows]
+        return Sample(tally, authors, sources, np.arange(len(numbers)), self.language, len(numbers))
 
-    def beside(self, others: "Sample") -> "Sample":
-        return self._replace(
-            tally=stack_tallies([self.tally, others.tally]),
-            authors=np.append(self.authors, others.authors + self.authors.max() + 1),
-            sources=np.append(self.sources, others.sources + self.sources.max() + 1),
-        )
+
+class Chunks(NamedTuple):
+    """The counts of some texts or authors. Item i has rows `bounds[i]` to before `bounds[i + 1]`,
+    which is one row unless the method has a `chunk_chars`."""
+
+    tally: Tally
+    bounds: Array
 
 
 class ProfileShard(NamedTuple):
@@ -103,37 +107,42 @@ class Ranking(NamedTuple):
 class Scorer(ABC):
     """Ranks authors whose profiles may come in several blocks.
 
-    A first pass over the blocks retrieves what a ranking needs from the whole list (the nearest
-    authors, or a shortlist), and a second reranks. With one block, a single `scan` does both.
+    A ranking may need something of the whole list first, such as a shortlist, and so take several
+    passes over the blocks. With one block, a single `scan` makes them all.
     """
 
-    profile_bytes: int
-    """Roughly what one author's profile takes."""
-    pairwise = True
-    """Whether an author's closeness to a text is the same whoever else is on the list."""
+    passes = 1
+    can_pass_over = True
+    """Whether a search that passes over an author ranks the others as if that one were unlisted."""
+
+    @abstractmethod
+    def profile_bytes(self, chars: float) -> int:
+        """Roughly what the profile of an author with this much text takes."""
 
     @abstractmethod
     def batch_size(self, block_authors: int) -> int:
         """How many questioned texts to scan at once."""
 
     @abstractmethod
-    def profile(self, authors: Iterable[Tally]) -> Any:
-        """A shard's profiles, from runs of pooled counts with a row per author."""
+    def profile(self, authors: Iterable[Chunks], numbers: Array) -> Any:
+        """A shard's profiles, from runs of its authors' counts and their ascending numbers."""
 
     @abstractmethod
-    def begin(self, texts: int, top: int, authors: int) -> Any:
-        """The state of a search that has seen no author yet."""
+    def begin(self, own: Array, top: int, authors: int) -> Any:
+        """The state of a search that has seen no author yet.
+
+        `own` has each text's own author, whom the caller will drop from its ranking, or NOBODY.
+        """
 
     @abstractmethod
     def scan(
         self,
-        texts: Iterable[Tally],
+        texts: Iterable[Chunks],
         block: Sequence[ProfileShard],
         search: Any,
-        retrieve: bool,
-        rerank: bool,
+        passes: Container[int],
     ) -> None:
-        """Update `search` with one block."""
+        """Update `search` with one block, in these passes."""
 
     @abstractmethod
     def conclude(self, search: Any) -> Ranking: ...
@@ -145,39 +154,36 @@ class NearestScorer(Scorer):
     name: str
 
     @abstractmethod
+    def vectors(self, items: Iterable[Chunks]) -> Array: ...
+
+    def profile(self, authors: Iterable[Chunks], numbers: Array) -> Array:
+        return self.vectors(authors)
+
+    @abstractmethod
     def distances(self, texts: Array, authors: Array) -> Array:
         """`[text, author]`"""
 
     def batch_size(self, block_authors: int) -> int:
         return max(256, min(2000, _DISTANCE_BUFFER_BYTES // (8 * block_authors)))
 
-    def begin(self, texts: int, top: int, authors: int) -> TopK:
-        return TopK.empty(texts, top)
+    def begin(self, own: Array, top: int, authors: int) -> TopK:
+        return TopK.empty(len(own), top)
 
     def scan(
         self,
-        texts: Iterable[Tally],
+        texts: Iterable[Chunks],
         block: Sequence[ProfileShard],
         search: TopK,
-        retrieve: bool,
-        rerank: bool,
+        passes: Container[int],
     ) -> None:
-        if rerank:
-            questioned = self.profile(texts)
-            for shard in block:
-                search.offer(self.distances(questioned, shard.profiles), shard.authors)
+        questioned = self.vectors(texts)
+        for shard in block:
+            search.offer(self.distances(questioned, shard.profiles), shard.authors)
 
     def conclude(self, search: TopK) -> Ranking:
         distances, authors = search
         votes = [self.name], authors[:, :1], distances[:, :1], np.ones((len(authors), 1))
         return Ranking(authors, -distances, -distances, None, *votes)
-
-
-class LinkCheck(Protocol):
-    def traits(self, accounts: Tally) -> Array: ...
-
-    def confounded(self, first: Array, second: Array) -> bool:
-        """From two accounts' traits: might their likeness be only a shared topic?"""
 
 
 @dataclass(frozen=True)
@@ -187,16 +193,16 @@ class FitContext:
     settings: Settings
     model: Verifier | None = None
     background: Corpus | None = None
+    distinct: bool = True
+    """Whether the listed authors are known to be different people, as accounts are not."""
 
 
 class Screener(Struct, frozen=True):
     """Its fields are the settings that counts depend on. An index stores them."""
 
     method: ClassVar[str]
-    passage_chars: ClassVar[int | None] = None
-    """Known texts are counted in passages of about this length, or whole."""
-    sample_passages: ClassVar[int] = 1000
-    """How many passages to learn and calibrate from."""
+    sample_chars: ClassVar[int] = 3_000_000
+    """How much of the known text to learn and calibrate from."""
 
     @classmethod
     def of(cls, settings: Settings, model: Verifier | None) -> Self:
@@ -207,19 +213,26 @@ class Screener(Struct, frozen=True):
         """A shorter text has nothing to count."""
         return 10
 
+    @property
+    def chunk_chars(self) -> int | None:
+        """Long texts are cut to about this length, and short ones grouped up to it. With None,
+        texts are counted whole, and all of an author's are added up."""
+        return None
+
+    @property
+    def most_chars(self) -> int | None:
+        """Of one author or text, no more than about this is counted."""
+        return None
+
     def count(self, texts: Sequence[str]) -> Tally:
         raise NotImplementedError
 
+    def count_together(self, texts: Sequence[str], groups: Array) -> Tally:
+        """Row g adds up the texts from `groups[g]` to before `groups[g + 1]`."""
+        return pool_rows(self.count(texts), groups)
+
     def learn(self, corpus: Corpus, context: FitContext) -> Scorer:
         raise NotImplementedError
-
-    def learn_for_links(self, corpus: Corpus, accounts: Tally, context: FitContext) -> Scorer:
-        """`accounts` is the pooled counts of a sample of the authors."""
-        return self.learn(corpus, context)
-
-    def topic_check(self, accounts: Tally) -> LinkCheck | None:
-        """None for a method that can't tell topic from style."""
-        return None
 
 
 def total_counts(corpus: Corpus) -> Tally:

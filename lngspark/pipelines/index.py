@@ -87,7 +87,7 @@ def _add(run: Run, location: str, screener: Screener, old: Index | None, schema:
     documents = prepare.documents(run, given, "authors", check, stored=stored)
 
     def count(table: pa.Table) -> Iterator[Tables]:
-        passages = cut_passages(table, screener.passage_chars)
+        passages = cut_passages(table, screener.chunk_chars)
         for start, stop in runs(passages["chars"].to_numpy()):
             rows = passages[start:stop]
             yield {FOLDER: with_counts(rows, tally_of(rows, screener))}

@@ -4,22 +4,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from lngspark.errors import InputError
 from lngspark.evidence.links import LEAST_ACCOUNTS, assess_links, clusters, neighbours_needed
-from lngspark.execution.engine import Engine, Shards, one_thread
-from lngspark.kernels.jit import Array
-from lngspark.methods.screener import FitContext, LinkCheck, Screener
+from lngspark.execution.engine import one_thread
+from lngspark.methods.screener import FitContext, Screener
+from lngspark.methods.verifier import Verifier
 from lngspark.pipelines import prepare
 from lngspark.pipelines.job import Input, Job, Tables
 from lngspark.pipelines.run import Call, Run, running
 from lngspark.pipelines.stages import outputs
-from lngspark.pipelines.stages.authors import Authors, CountedAuthors, pooled_table
+from lngspark.pipelines.stages.authors import Authors, CountedAuthors
 from lngspark.pipelines.stages.gallery import Gallery
-from lngspark.pipelines.stages.passages import concat, tally_of
 from lngspark.reading.records import Record, rows_of
-from lngspark.settings import Settings
 
 RESULTS = pa.schema(
     [
@@ -45,7 +42,6 @@ VOTES = pa.schema(
 _UNCALIBRATED = f"With fewer than {LEAST_ACCOUNTS} accounts, pairs are ranked but none is claimed."
 LEAST_CHARS = 1000
 """An account with less text is ranked, but never claimed."""
-_SAMPLE_ACCOUNTS = 400
 
 
 class Linking(NamedTuple):
@@ -54,10 +50,14 @@ class Linking(NamedTuple):
     record: dict[str, Any]
 
 
-def link(location: str, call: Call) -> tuple[Run, pa.Table]:
+def link(
+    location: str, model: str | None, background: str | None, call: Call
+) -> tuple[Run, pa.Table]:
     """The command: a path in, a whole output folder out."""
-    with running("link", call, [location]) as run:
-        tables, record = find_links(run, run.input("authors", location))
+    with running("link", call, [location, background], [model]) as run:
+        given = prepare.model(run, model)
+        others = run.input("background", background) if background else None
+        tables, record = find_links(run, run.input("authors", location), given, others)
         run.write(run.engine.spread([tables]), {"results": RESULTS, "votes": VOTES}, "Writing")
         run.record |= record
         run.notes += [_UNCALIBRATED] if tables["results"]["q_value"].null_count else []
@@ -71,45 +71,38 @@ def link(location: str, call: Call) -> tuple[Run, pa.Table]:
     return run, results
 
 
-def find_links(job: Job, accounts: Input[Record]) -> Linking:
+def find_links(
+    job: Job,
+    accounts: Input[Record],
+    model: Verifier | None = None,
+    background: Input[Record] | None = None,
+) -> Linking:
     """The job, for every shell."""
-    authors, screener = prepare.listed_authors(job, accounts, keep_shared=False)
+    authors, screener = prepare.listed_authors(job, accounts, model, keep_shared=False)
+    others = prepare.background_authors(job, background, screener)
+    counted = CountedAuthors(others, screener) if others else None
+    context = FitContext(job.settings, model, counted, distinct=False)
     with job.stage("scoring"):
-        return _compare(authors, screener, job.settings)
+        return _compare(authors, screener, context)
 
 
-def _compare(authors: Authors, screener: Screener, settings: Settings) -> Linking:
+def _compare(authors: Authors, screener: Screener, context: FitContext) -> Linking:
     """The driver holds a few neighbours per account, and never all pairs."""
-    names, count = authors.names, len(authors.names)
+    names, count, settings = authors.names, len(authors.names), context.settings
     if count < 2:
         raise InputError("Linking needs at least two accounts.")
-    accounts = authors.pooled(screener).flat_map(lambda table: pooled_table(table, screener)).keep()
-    chosen = names.take(authors.by_lot()[:_SAMPLE_ACCOUNTS])
-    drawn = accounts.map(lambda table: table.filter(pc.is_in(table["author"], chosen)))
-    sample = tally_of(concat(drawn.collect("Sampling")).sort_by("author"), screener)
     with one_thread():
-        scorer = screener.learn_for_links(
-            CountedAuthors(authors, screener), sample, FitContext(settings)
-        )
+        scorer = screener.learn(CountedAuthors(authors, screener), context)
+    passages = authors.together(screener).keep()
     width = min(count - 1, max(settings.top, neighbours_needed(count)))
-    own, neighbours, closeness = Gallery(authors, screener, scorer, settings).others(
-        accounts, width
-    )
+    gallery = Gallery(authors, passages, screener, scorer, settings)
+    own, neighbours, closeness = gallery.others(passages, width)
     order = np.argsort(own)
     first, second, scores, log10_lr, q = assess_links(
         neighbours[order], closeness[order], settings.top
     )
     enough = authors.census["chars"].to_numpy() >= LEAST_CHARS
     same = enough[first] & enough[second] & (False if q is None else q <= settings.fdr)
-    if same.any() and (check := screener.topic_check(sample)):
-        pairs = list(
-            zip(
-                names.take(first[same]).to_pylist(),
-                names.take(second[same]).to_pylist(),
-                strict=True,
-            )
-        )
-        same[same] = _beyond_topic(pairs, accounts, screener, check, authors.engine)
     groups = np.zeros(len(first), np.int64)
     groups[same] = clusters(first[same], second[same], count)
     nothing, pair = pa.nulls(len(first), pa.float64()), [names.take(first), names.take(second)]
@@ -120,21 +113,3 @@ def _compare(authors: Authors, screener: Screener, settings: Settings) -> Linkin
     tables = {"results": pa.table(results, schema=RESULTS), "votes": pa.table(votes, schema=VOTES)}
     counts = {"authors": count, "clusters": len(np.unique(groups[same]))}
     return Linking(tables, {"method": screener.method, "counts": counts})
-
-
-def _beyond_topic(
-    pairs: list[tuple[str, str]],
-    accounts: Shards[pa.Table],
-    screener: Screener,
-    check: LinkCheck,
-    engine: Engine,
-) -> list[bool]:
-    wanted = engine.share(pa.array({name for pair in pairs for name in pair}))
-
-    def describe(table: pa.Table) -> list[tuple[str, Array]]:
-        table = table.filter(pc.is_in(table["author"], wanted.value))
-        rows = list(check.traits(tally_of(table, screener))) if len(table) else []
-        return list(zip(table["author"].to_pylist(), rows, strict=True))
-
-    traits = dict(accounts.flat_map(describe).collect("Checking topics"))
-    return [not check.confounded(traits[first], traits[second]) for first, second in pairs]

@@ -65,8 +65,8 @@ def read(job: Job, given: Input[Record], role: Role) -> Shards[pa.Table]:
     if isinstance(given.content, Tree):
         refuse_damaged_index(given.content)
         return read_documents(given.content, role, job.settings, job.engine)
-    tables = given.content.flat_map(partial(document_tables, language=job.settings.language))
-    return settle_ids(tables, role, _partitions(job, given.content))
+    tables = given.content.flat_map(document_tables)
+    return settle_ids(tables, role, _partitions(job, given.content), job.settings.language)
 
 
 def documents(
@@ -149,7 +149,7 @@ def background_texts(job: Job, given: Input[Record] | None) -> list[Text]:
 
 
 def as_authors(job: Job, tables: Shards[pa.Table], screener: Screener) -> Authors:
-    passages = tables.map(partial(cut_passages, chars=screener.passage_chars))
+    passages = tables.map(partial(cut_passages, chars=screener.chunk_chars))
     return Authors(passages.keep(), job.engine)
 
 

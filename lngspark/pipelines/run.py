@@ -15,7 +15,7 @@ import msgspec
 import pyarrow as pa
 
 from lngspark.errors import InputError
-from lngspark.execution.engine import PARTITION_BYTES, Engine, Progress, Shards, silent
+from lngspark.execution.engine import Engine, Progress, Shards, silent
 from lngspark.execution.local import LocalEngine
 from lngspark.pipelines.job import Audited, Input, Tables
 from lngspark.reading.records import SKIPPED
@@ -26,6 +26,9 @@ from lngspark.settings import IN_PROCESS, Settings
 from lngspark.storage.parts import PartWriter, seal
 from lngspark.storage.staging import staged, write_whole
 from lngspark.version import __version__
+
+_MOST_BYTES_IN_PROCESS = 128 * 2**20
+"""Of the inputs' files. Up to here, Spark takes longer to start than it could save."""
 
 
 class Cluster(Protocol):
@@ -89,7 +92,9 @@ class Run:
         master = self.settings.master
         wanted = self.call.submitted or master not in (None, IN_PROCESS)
         needed = not all(map(local_path, self.locations))
-        large = master is None and size > PARTITION_BYTES and self.call.start_spark is not None
+        large = (
+            master is None and size > _MOST_BYTES_IN_PROCESS and self.call.start_spark is not None
+        )
         return (
             self._cluster.engine if wanted or needed or large else LocalEngine(self.call.progress)
         )

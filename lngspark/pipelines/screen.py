@@ -1,5 +1,6 @@
 """`screen`: rank the listed authors for every questioned text."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from lngspark.pipelines.job import Input, Job, Tables
 from lngspark.pipelines.run import Call, Run, running
 from lngspark.pipelines.stages import outputs
 from lngspark.pipelines.stages.authors import Authors, CountedAuthors
-from lngspark.pipelines.stages.calibrating import calibrate
+from lngspark.pipelines.stages.calibrating import calibrate, run_trials
 from lngspark.pipelines.stages.decisions import ANSWERS, RESULTS, VOTES, decide
 from lngspark.pipelines.stages.gallery import Gallery
 from lngspark.reading.collection import (
@@ -88,11 +89,14 @@ def _rank(
     others = CountedAuthors(background, screener) if background else None
     context = FitContext(settings, model, others)
     with job.stage("screening"):
-        with one_thread():
-            gallery = Gallery(authors, screener, screener.learn(corpus, context), settings)
-        calibrator = None
-        if authors.has_several_sources:
-            calibrator = calibrate(corpus, gallery, context, engine)
+        # The scorer is fitted on one core of the driver, while the engine runs the trials.
+        with one_thread(), ThreadPoolExecutor(1) as beside:
+            for own in filter(None, (corpus, others)):
+                own.sample  # noqa: B018  # Drawn once, before two threads want it.
+            trials = beside.submit(run_trials, corpus, screener, context, engine)
+            scorer = screener.learn(corpus, context)
+        gallery = Gallery(authors, authors.together(screener), screener, scorer, settings)
+        calibrator = calibrate(trials.result(), corpus, gallery, engine)
         rankings = gallery.search(texts.map(_queries), max(settings.top, RIVALS))
         batches = decide(rankings, calibrator, corpus, engine.share(authors.names), settings)
     counts = {"authors": corpus.listed, "blocks": gallery.blocks, "calibrated": bool(calibrator)}

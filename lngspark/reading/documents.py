@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Literal
 
@@ -14,19 +14,21 @@ import pyarrow.parquet as pq
 from lngspark.errors import InputError, Unreadable
 from lngspark.execution.engine import Engine, Shards
 from lngspark.reading.files import KINDS, read_file
-from lngspark.reading.records import DOCUMENTS, document_tables, with_column, with_reasons
+from lngspark.reading.records import DOCUMENTS, document_tables, rows_of, with_column, with_reasons
 from lngspark.reading.sources import Source, Tree, pack
 from lngspark.reasons import Reason
 from lngspark.settings import Settings
+from lngspark.text.language import language_of
 
 Role = Literal["texts", "authors", "either", "both"]
 CORPUS_FORMAT = 1
+_TEXTS_AT_ONCE = 1000
 
 
 def read_documents(tree: Tree, role: Role, settings: Settings, engine: Engine) -> Shards[pa.Table]:
     if tree.run:
         sources = corpus_parts(tree, "documents") + corpus_parts(tree, "skipped")
-        read = partial(_stored_tables, language=settings.language)
+        read: Callable[[list[Source]], Iterator[pa.Table]] = _stored_tables
     else:
         sources = tree.pieces
         read = partial(
@@ -35,13 +37,20 @@ def read_documents(tree: Tree, role: Role, settings: Settings, engine: Engine) -
     if not sources:
         raise InputError(f"{tree.root} has no files. lngspark looked for {KINDS}.")
     tables = tree.spread(pack([[source] for source in sources], engine), engine).flat_map(read)
-    return settle_ids(tables, role, engine.partitions_for(tree.size, settings.partitions))
+    partitions = engine.partitions_for(tree.size, settings.partitions)
+    return settle_ids(tables, role, partitions, settings.language)
 
 
-def settle_ids(tables: Shards[pa.Table], role: Role, partitions: int) -> Shards[pa.Table]:
-    """Bring rows with one id together and skip the repeats. This evens out partitions too."""
+def settle_ids(
+    tables: Shards[pa.Table], role: Role, partitions: int, language: str | None
+) -> Shards[pa.Table]:
+    """Bring rows with one id together and skip the repeats.
+
+    This evens out partitions too, so languages are detected after it: one file is read by one task.
+    """
     split = tables.flat_map(lambda table: split_table(table, _identities(table), partitions))
-    return split.shuffle(partitions).map_partitions(lambda _, parts: [_settled(parts, role)])
+    settled = split.shuffle(partitions).map_partitions(lambda _, parts: [_settled(parts, role)])
+    return settled.map(partial(_with_languages, assumed=language))
 
 
 def split_table(
@@ -109,14 +118,24 @@ def _new_tables(
     records = (
         record for source in sources for record in read_file(source, settings, alone, needed)
     )
-    return document_tables(records, settings.language)
+    return document_tables(records)
 
 
-def _stored_tables(sources: list[Source], language: str | None) -> Iterator[pa.Table]:
+def _stored_tables(sources: list[Source]) -> Iterator[pa.Table]:
     for source in sources:
         parts = [DOCUMENTS.empty_table(), read_part(source)]
-        table = pa.concat_tables(parts, promote_options="default")
-        yield with_column(table, "language", [language] * len(table)) if language else table
+        yield pa.concat_tables(parts, promote_options="default")
+
+
+def _with_languages(table: pa.Table, assumed: str | None) -> pa.Table:
+    """A stored corpus has its languages already."""
+    if assumed:
+        return with_column(table, "language", pa.repeat(assumed, len(table)))
+    batches = table.select(["language", "text"]).to_batches(_TEXTS_AT_ONCE)
+    rows = (row for batch in batches for row in rows_of(batch, "language", "text"))
+    return with_column(
+        table, "language", [own or (text and language_of(text)) for own, text in rows]
+    )
 
 
 def _identities(table: pa.Table) -> list[bytes]:

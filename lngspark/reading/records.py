@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from lngspark.reading.limits import MB, TEXT_CHARS
 from lngspark.reading.sources import printable
 from lngspark.reasons import Reason
-from lngspark.text.language import language_of
 from lngspark.text.normal import normalise
 
 STORED_DOCUMENTS = pa.schema(
@@ -55,7 +54,7 @@ def cleaned(record: Record) -> Record:
     return record._replace(text=None, reason=reason)
 
 
-def document_tables(records: Iterable[Record], language: str | None) -> Iterator[pa.Table]:
+def document_tables(records: Iterable[Record]) -> Iterator[pa.Table]:
     rows: list[tuple[object, ...]] = []
     chars = 0
     for record in map(cleaned, records):
@@ -67,7 +66,7 @@ def document_tables(records: Iterable[Record], language: str | None) -> Iterator
                 author and normalise(printable(author)),
                 source and printable(source),
                 data,
-                text and (language or language_of(text)),
+                None,
                 encoding,
                 data and hashlib.sha256(data).digest(),
                 numbered,

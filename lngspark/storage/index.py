@@ -25,7 +25,7 @@ from lngspark.reading.sources import Source, Tree, local_path, pack
 from lngspark.settings import Settings
 from lngspark.storage.model import check_format
 
-INDEX_FORMAT = 1
+INDEX_FORMAT = 2
 FOLDER = "passages"
 
 

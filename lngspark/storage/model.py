@@ -4,17 +4,19 @@ import hashlib
 import zlib
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
 from lngspark.errors import InputError
+from lngspark.execution.engine import one_thread
 from lngspark.methods import verifier_type
 from lngspark.methods.verifier import Verifier
 from lngspark.storage.staging import read_run
 
-MODEL_FORMAT = 1
+T = TypeVar("T")
+MODEL_FORMAT = 2
 _FILE = "model.msgpack.z"
 
 
@@ -38,7 +40,13 @@ def load_model(path: str | PathLike[str]) -> Verifier:
         data = (folder / _FILE).read_bytes()
         if hashlib.sha256(data).hexdigest() != run["model"]["sha256"]:
             raise ValueError
-        return msgspec.msgpack.decode(zlib.decompress(data), type=kind, dec_hook=_to_array)
+        data = zlib.decompress(data)
+        if (run["format"], kind.method) == (1, "fusion"):
+            from lngspark.storage.format1 import FusionFormat1
+
+            with one_thread():
+                return _decode(data, FusionFormat1).migrated()
+        return _decode(data, kind)
     except (OSError, ValueError, LookupError, TypeError, zlib.error, msgspec.DecodeError):
         raise InputError(f"The model {folder} is damaged. Copy or train it again.") from None
 
@@ -53,6 +61,10 @@ def check_format(run: dict[str, Any], folder: object, command: str, what: str, n
             f"{folder} is from a newer lngspark ({run.get('version')}, format {run['format']}). "
             "Upgrade to open it."
         )
+
+
+def _decode(data: bytes, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(data, type=kind, dec_hook=_to_array)
 
 
 def _from_array(array: Any) -> Any:

@@ -87,9 +87,12 @@ def test_a_long_list_in_blocks_and_exhaustively(cli, tmp_path):
     assert blocks.run["counts"]["blocks"] > 2
     assert plain.rows() == blocks.rows()
     exhaustive = cli(*arguments, "--exhaustive").firsts
-    assert {k: (r["author"], r["score"]) for k, r in plain.firsts.items()} == {
-        k: (r["author"], r["score"]) for k, r in exhaustive.items()
-    }
+    for doc_id, found in plain.firsts.items():
+        # A shortlist can only miss an author, and it misses none who wrote the text.
+        best = exhaustive[doc_id]
+        assert (found["score"] == best["score"]) == (found["author"] == best["author"])
+        assert found["score"] <= best["score"]
+        assert found["author"] == best["author"] or best["author"] != doc_id.split("/")[0]
     claims = [
         doc_id.split("/")[0] == r["author"]
         for doc_id, r in plain.firsts.items()

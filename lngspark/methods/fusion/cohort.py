@@ -1,94 +1,86 @@
-"""The training texts of one language as counts, with what is known of who wrote them."""
+"""The core, one to one: a problem's two sides, compared against a model's training texts."""
 
 from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
-from lngspark.kernels.jit import Array, kernel
-from lngspark.kernels.lookup import Vocabulary
-from lngspark.methods.fusion.views import VIEWS, occurrences
-from lngspark.text.overlap import sketch
+from lngspark.kernels.counts import Counts
+from lngspark.kernels.jit import Array
+from lngspark.methods.fusion.attribution import feature_parts
+from lngspark.methods.fusion.cohort_distance import CohortDistance
+from lngspark.methods.fusion.comparison import Comparison
+from lngspark.methods.fusion.core import NOT_IN_REFERENCE, Core
+from lngspark.methods.fusion.pairs import Pairs
+from lngspark.methods.fusion.reference import Reference
+from lngspark.methods.fusion.views import count
+from lngspark.methods.verifier import Vote
+from lngspark.text.overlap import copies
+from lngspark.text.passages import chunks
 from lngspark.text.tokens import tokenise
 
-_CANDIDATES_PER_VIEW = 5000
-_MOST_CHARS = 100_000
-"""Of one training text. Its frequencies have long since settled."""
+LEAST_CHUNKS = 8
+_DISTANCE_CANDIDATES = 4000
+_GROUPS = 8
+"""Writers are left out by whole groups, so that a batch of any size needs only a few refits."""
 
 
-class Cohort(Struct, frozen=True):
-    prints: np.ndarray
-    views: np.ndarray
-    """Each feature's view. A view's features are together."""
-    counts: np.ndarray
-    """`[text, feature]`"""
-    totals: np.ndarray
-    """`[text, view]`, with the features that were too rare to keep."""
-    writers: np.ndarray
-    """Texts with the same number are by one person."""
+class Cohort(Struct, frozen=True, dict=True):
+    reference: Reference
     sketches: np.ndarray
-    chars: np.ndarray
+    sketch_writers: np.ndarray
+    """By which a copy of a training text is recognised, and who wrote that text."""
+    core: Core
+    distance: CohortDistance
 
     @classmethod
-    def of(cls, texts: Sequence[str], writers: Array) -> Self:
-        texts = [text[:_MOST_CHARS] for text in texts]
-        tokens = [tokenise([text]) for text in texts]
-        found: list[list[Array]] = [[] for _ in VIEWS]
-        totals = np.zeros((len(texts), len(VIEWS)), np.int64)
-        for row, own in enumerate(tokens):
-            for view, grams in occurrences(own):
-                found[view].append(grams.symbols)
-                totals[row, view] += len(grams.symbols)
-        prints, counts = zip(*map(_count_view, found, totals.T), strict=True)
-        return cls(
-            np.concatenate(prints),
-            np.repeat(np.arange(len(VIEWS)), list(map(len, prints))),
-            np.hstack(counts),
-            totals,
-            writers,
-            np.array(list(map(sketch, tokens))),
-            np.array([len(own.codes) for own in tokens]),
+    def fit(cls, reference: Reference, sketches: Array, sketch_writers: Array) -> Self:
+        core = Core.fit(reference)
+        distance = CohortDistance.fit(
+            reference.counts, np.sort(core.table.keys[:_DISTANCE_CANDIDATES])
         )
+        return cls(reference, sketches, sketch_writers, core, distance)
 
-    def only(self, texts: Array) -> Self:
-        fields = ("counts", "totals", "writers", "sketches", "chars")
-        return replace(self, **{name: getattr(self, name)[texts] for name in fields})
+    def compare(self, known: Sequence[str], questioned: Sequence[str]) -> Comparison | None:
+        """From each side's passages. None if nearly all of the cohort is by these texts' writers.
 
-    def with_features(self, features: Array) -> Self:
-        counts = np.take(self.counts, features, axis=1)
-        return replace(
-            self, prints=self.prints[features], views=self.views[features], counts=counts
-        )
+        What was learnt from a copy of these very texts would remember who wrote them. So a core is
+        used that has seen nothing by the writer of such a copy.
+        """
+        tokens = tokenise([*known, *questioned])
+        copied = self.sketch_writers[copies(self.sketches, tokens).any(axis=0)]
+        core = self._without(frozenset((copied % _GROUPS).tolist()))
+        if core is None:
+            return None
+        sides = np.array([0, len(known), len(known) + len(questioned)])
+        starts, bounds = chunks(np.diff(tokens.code_bounds), sides, self.reference.chunk_chars)
+        counts = count(tokens, core.views, starts)
+        distances = np.split(self.distance.of(counts), bounds[1:2])
+        return _compare(core, counts, bounds, float(min(map(np.mean, distances))))
+
+    def _without(self, groups: frozenset[int]) -> Core | None:
+        if groups not in self._cores:
+            rows = np.flatnonzero(~np.isin(self.reference.writers % _GROUPS, list(groups)))
+            enough = len(rows) >= LEAST_CHUNKS
+            self._cores[groups] = Core.fit(self.reference.only(rows)) if enough else None
+        return self._cores[groups]
+
+    @cached_property
+    def _cores(self) -> dict[frozenset[int], Core | None]:
+        return {frozenset(): self.core}
 
 
-def _count_view(found: list[Array], totals: Array) -> tuple[Array, Array]:
-    prints = np.concatenate([np.zeros(0, np.uint64), *found])
-    vocabulary = Vocabulary(prints)
-    numbers, totals = vocabulary.numbers(prints), np.ascontiguousarray(totals)
-    spread = _spread(numbers, totals, len(vocabulary))
-    kept = np.argsort(-spread, kind="stable")[: min(_CANDIDATES_PER_VIEW, np.count_nonzero(spread))]
-    columns = np.full(len(vocabulary), len(kept))
-    columns[kept] = np.arange(len(kept))
-    cells = np.repeat(np.arange(len(totals)), totals) * (len(kept) + 1) + columns[numbers]
-    counts = np.bincount(cells, minlength=len(totals) * (len(kept) + 1)).reshape(len(totals), -1)
-    return vocabulary.hashes[kept], np.minimum(counts[:, :-1], 2**16 - 1).astype(np.uint16)
-
-
-@kernel
-def _spread(numbers: Array, totals: Array, size: int) -> Array:
-    """Each feature's sum of root frequencies, which favours use by many texts; 0 if by only one."""
-    sums, texts, counts = np.zeros(size), np.zeros(size, np.int64), np.zeros(size, np.int64)
-    start = 0
-    for total in totals:
-        for number in numbers[start : start + total]:
-            counts[number] += 1
-        for number in numbers[start : start + total]:
-            sums[number] += np.sqrt(counts[number] / total)
-            texts[number] += counts[number] > 0
-            counts[number] = 0
-        start += total
-    for number in range(size):
-        sums[number] *= texts[number] > 1
-    return sums
+def _compare(core: Core, counts: Counts, bounds: Array, distance: float) -> Comparison:
+    vectors = core.represent(counts, bounds)
+    known, questioned = vectors.part(0, 1), vectors.part(1, 2)
+    enrolled = core.enrol(known, np.array([NOT_IN_REFERENCE]))
+    scores = core.standard_scores(questioned, enrolled, Pairs.every(1, 1))
+    (usual, (spread,)), voters = core.among_impostors(questioned), core.voters
+    leads = voters.votes(core.weigh(scores) - usual * core.weights)[0].tolist()
+    found = zip(voters.names, leads, (voters.weights / spread).tolist(), strict=True)
+    votes = [Vote(name, -vote, vote, weight) for name, vote, weight in found]
+    divisors = enrolled.deviations[0] * spread
+    features = partial(feature_parts, core, known, questioned, scores[0], divisors)
+    return Comparison(votes, features, distance)

@@ -1,4 +1,4 @@
-"""What comparing a problem's two sides yields, with a background or without."""
+"""What comparing a problem's two sides yields, with a cohort or without."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,9 +10,10 @@ from lngspark.methods.verifier import Vote
 class Comparison(NamedTuple):
     votes: list[Vote]
     features: Callable[[], tuple[Array, Array]]
-    """Fingerprints, and each one's part in the views' votes. Only a report needs them."""
-    strangeness: float = 0.0
-    """How unlike the cohort both sides are. Two strangers to it look alike for that alone."""
+    """Keys, and their parts in the evidence; a key may come twice. Only a report needs them."""
+    cohort_distance: float = 0.0
+    """The lesser of the two sides'. Two texts that are both far from the cohort differ from it in
+    the same ways, and so look alike whoever wrote them."""
 
     @property
     def evidence(self) -> float:

@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import groupby, pairwise
 
 import numpy as np
 from msgspec.structs import replace
 
 from lngspark.kernels.jit import Array
-from lngspark.kernels.lookup import Vocabulary
+from lngspark.kernels.keyset import KeySet
+from lngspark.kernels.symbols import Sequences, keys_of
 from lngspark.methods.explanation import Explanation, Feature, Stretch, shown
 from lngspark.methods.fusion.comparison import Comparison
-from lngspark.methods.fusion.judge import Judge
-from lngspark.methods.fusion.matching import cut
-from lngspark.methods.fusion.sides import Sides
-from lngspark.methods.fusion.views import VIEWS, Readings, occurrences
+from lngspark.methods.fusion.pair_scorer import PairScorer
+from lngspark.methods.fusion.readings import Readings
+from lngspark.methods.fusion.text_pair import TextPair
+from lngspark.methods.fusion.views import HASH_BITS, KEY_BITS, NUMBERS, VIEWS, occurrences
 from lngspark.methods.verifier import LeftOut
 from lngspark.text.passages import passages
 from lngspark.text.problems import Problem
-from lngspark.text.tokens import tokenise
+from lngspark.text.tokens import Tokens, tokenise
 
 _FEATURES_A_SIDE = 12
 _LEAST_WINDOW_WORDS = 400
@@ -28,23 +30,23 @@ _QUOTED_CHARS = 400
 
 
 def explain(
-    problem: Problem, sides: Sides, judge: Judge | None, comparison: Comparison | None
+    problem: Problem, pair: TextPair, scorer: PairScorer | None, comparison: Comparison | None
 ) -> Explanation:
     """With no comparison, it is only the texts and what was left out of them."""
     whole = sorted(set(problem.known)), [problem.questioned]
     texts = [*shown(whole[0]), *shown(whole[1])]
-    spans = [*sides.known_left_out[: len(texts) - 1], sides.left_out]
+    spans = [*pair.known_left_out[: len(texts) - 1], pair.left_out]
     weights = [np.zeros(len(text)) for text in texts]
     explanation = Explanation([], [], shortened=texts != [*whole[0], *whole[1]])
-    if judge and comparison:
-        trace = _Trace(sides, judge, comparison)
-        weights, calibration = trace.along(texts), judge.calibration
+    if scorer and comparison:
+        trace = _Trace(pair, scorer, comparison)
+        weights, calibration = trace.along(texts), scorer.calibration
         explanation = replace(
             explanation,
             evidence=comparison.evidence,
-            even_at=(calibration or judge.habit).threshold,
+            even_at=(calibration or scorer.thresholds).threshold,
             features=trace.features(),
-            rolling=list(_rolling(sides, judge)),
+            rolling=list(_rolling(pair, scorer)),
             same=calibration.same.tolist() if calibration else [],
             different=calibration.different.tolist() if calibration else [],
             bounds=calibration.bounds if calibration else None,
@@ -53,31 +55,36 @@ def explain(
     *known, questioned = (
         _stretches(*own, steps) for own in zip(texts, weights, spans, strict=True)
     )
-    left_out = [
-        problem.questioned[a : min(b, a + _QUOTED_CHARS)] for a, b, _ in sides.left_out[:50]
-    ]
+    left_out = [problem.questioned[a : min(b, a + _QUOTED_CHARS)] for a, b, _ in pair.left_out[:50]]
     return replace(explanation, known=known, questioned=questioned, left_out=left_out)
 
 
 class _Trace:
-    def __init__(self, sides: Sides, judge: Judge, comparison: Comparison) -> None:
-        prints, weights = comparison.features()
-        self._comparison, self._plain = comparison, judge.space is None
-        self._space = judge.space
-        self._vocabulary, self._weights = Vocabulary(prints), np.append(0.0, weights)
-        known, questioned = (cut(t, judge.passage_chars) for t in (sides.known, [sides.questioned]))
+    def __init__(self, pair: TextPair, scorer: PairScorer, comparison: Comparison) -> None:
+        keys, weights = comparison.features()
+        self._keys, places = np.unique(keys, return_inverse=True)
+        self._weights = np.append(0.0, np.bincount(places, weights))
+        self._evidence, self._views = comparison.evidence, scorer.views
+        self._reference = scorer.cohort.reference.counts if scorer.cohort else None
+        known, questioned = pair.passages(scorer.passage_chars)
         self._tokens = tokens = tokenise([*known, *questioned])
         split = tokens.bounds[len(known)]
         self._words = [max(1, int(part.sum())) for part in np.split(tokens.is_word, [split])]
         self._uses = np.zeros((2, len(self._weights)))
         self._examples = np.zeros((len(self._weights), 3), np.int64)
-        for view, grams in occurrences(tokens, self._plain):
-            numbers = self._vocabulary.numbers(grams.symbols)
+        for view, numbers, grams in self._occurrences(tokens):
             for side, own in enumerate(np.split(numbers, [grams.bounds[len(known)]])):
                 self._uses[side] += np.bincount(own, minlength=len(self._weights))
             self._examples[numbers] = np.transpose(
                 [np.full(len(numbers), view), grams.starts, grams.ends]
             )
+
+    def _occurrences(self, tokens: Tokens) -> Iterator[tuple[int, Array, Sequences]]:
+        """Each use's view, and its feature's place in `_weights`: 0 if it has no weight."""
+        known = KeySet.of(self._keys, KEY_BITS)
+        for view, own in occurrences(tokens, self._views).items():
+            for grams in own:
+                yield view, known.numbers(keys_of(grams.symbols, view, HASH_BITS)), grams
 
     def features(self) -> list[Feature]:
         used, readings = self._uses.any(axis=0), Readings(self._tokens)
@@ -101,18 +108,27 @@ class _Trace:
             "all other features that favour two": weights[weights < 0].sum(),
             "features of the background that neither side uses": self._weights[~used].sum(),
         }
-        sums |= {v.model: v.vote * v.weight for v in self._comparison.votes if v.distance is None}
+        if self._reference:
+            usual = self._evidence - self._weights.sum()
+            sums["allowance for how near each side is to strangers"] = usual
         return features + [
             Feature(label, "", float(total)) for label, total in sums.items() if total
         ]
 
     def _rates(self, number: int) -> list[float]:
         rates: list[float] = (1000 * self._uses[:, number] / self._words).tolist()
-        if self._space:
-            # The cohort kept its count of tokens, not of words. Take the share in this case.
-            words = self._space.cohort.totals[:, 0].sum() * self._tokens.is_word.mean()
-            rates.append(float(1000 * self._space.cohort.counts[:, number - 1].sum() / words))
+        if self._reference:
+            keys, counts = self._reference.keys.ravel(), self._reference.counts
+            uses = counts[keys == self._keys[number - 1]].sum()
+            rates.append(float(1000 * uses / self._reference_words))
         return rates
+
+    @cached_property
+    def _reference_words(self) -> float:
+        """The reference has a count of tokens, not of words. Take the share in this case."""
+        assert self._reference
+        own = self._reference.keys.ravel() >> HASH_BITS == NUMBERS["words"]
+        return float(self._reference.counts[own].sum() * self._tokens.is_word.mean())
 
     def along(self, texts: list[str]) -> list[Array]:
         """For each character, the weight of its word: each feature's is shared among its uses."""
@@ -121,8 +137,8 @@ class _Trace:
             self._weights / np.maximum(self._uses.sum(axis=0), 1),
             np.zeros(len(tokens.codes) + 1),
         )
-        for _, grams in occurrences(tokens, self._plain):
-            shares = per_use[self._vocabulary.numbers(grams.symbols)] / (grams.ends - grams.starts)
+        for _, numbers, grams in self._occurrences(tokens):
+            shares = per_use[numbers] / (grams.ends - grams.starts)
             steps += np.bincount(grams.starts, shares, len(steps)) - np.bincount(
                 grams.ends, shares, len(steps)
             )
@@ -158,12 +174,12 @@ def _stretches(
     return stretches
 
 
-def _rolling(sides: Sides, judge: Judge) -> Iterator[tuple[int, float]]:
+def _rolling(pair: TextPair, scorer: PairScorer) -> Iterator[tuple[int, float]]:
     """Windows overlap by half."""
-    halves = min(_MOST_WINDOWS + 1, 2 * sides.questioned_words // _LEAST_WINDOW_WORDS)
+    halves = min(_MOST_WINDOWS + 1, 2 * pair.questioned_words // _LEAST_WINDOW_WORDS)
     if halves >= 4:
-        parts = passages(sides.questioned, len(sides.questioned) // halves)
+        parts = passages(pair.questioned, len(pair.questioned) // halves)
         for number, (first, second) in enumerate(pairwise(parts), 1):
-            window = (first + second)[: 4 * judge.passage_chars]
-            if comparison := judge.compare(sides._replace(questioned=window)):
-                yield number * sides.questioned_words // len(parts), comparison.evidence
+            window = (first + second)[: 4 * scorer.passage_chars]
+            if comparison := scorer.compare(pair._replace(questioned=window)):
+                yield number * pair.questioned_words // len(parts), comparison.evidence

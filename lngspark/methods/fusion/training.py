@@ -1,4 +1,4 @@
-"""Learning one language's judge, and measuring it on problems that it has not seen."""
+"""Learning one language's scorer, and measuring it on problems that it has not seen."""
 
 from collections.abc import Hashable, Sequence
 from itertools import compress
@@ -10,17 +10,18 @@ from lngspark.evidence.calibration import Calibration, score_of
 from lngspark.execution.engine import Engine
 from lngspark.kernels.jit import Array
 from lngspark.methods.folds import assign_folds, components
-from lngspark.methods.fusion.cohort import Cohort
-from lngspark.methods.fusion.judge import LEAST_WORDS_TO_SCORE, Judge
-from lngspark.methods.fusion.matching import LEAST_COHORT
-from lngspark.methods.fusion.sides import Sides
-from lngspark.methods.fusion.space import Space
+from lngspark.methods.fusion.cohort import LEAST_CHUNKS, Cohort
+from lngspark.methods.fusion.pair_scorer import PairScorer
+from lngspark.methods.fusion.parameters import (
+    LEAST_UNUSUAL,
+    LEAST_WORDS_TO_SCORE,
+    PLAIN_NON_TARGETS_BELOW,
+)
+from lngspark.methods.fusion.text_pair import TextPair
+from lngspark.methods.fusion.training_texts import MOST_TEXTS, TrainingTexts
 from lngspark.text.problems import Problem, Text
 
-MOST_TEXTS = 1000
 _TEXTS_TO_LEARN_FROM = 16
-_PLAIN_STRANGERS_BELOW = 0.7
-_LEAST_UNUSUAL = 0.7
 _PROBLEMS_PER_WRITER = 5
 
 
@@ -34,33 +35,37 @@ class Validation(NamedTuple):
     answers: Array
 
 
-def train_judge(
+def train_scorer(
     problems: Sequence[Problem], background: Sequence[Text], folds: int, engine: Engine
-) -> tuple[Judge, Validation | None]:
-    writer_of = _writers(problems, background)
-    texts = _fair_sample(writer_of)
+) -> tuple[PairScorer, Validation | None]:
+    writer_of = writers_of(problems, background)
+    origins = {text.text: (writer_of[text.text], text.source or text.text) for text in background}
+    origins = {text: origins.get(text, (writer_of[text], text)) for text in _fair_sample(writer_of)}
+    texts = sorted(origins, key=origins.__getitem__)
     fold_of = assign_folds(problems, folds)
     held_out = [list(compress(problems, fold_of == f)) for f in np.unique(fold_of)]
     unseen = [_unseen(texts, held, writer_of) for held in held_out]
-    cohort = None
-    if len(texts) >= _TEXTS_TO_LEARN_FROM and all(kept.sum() >= LEAST_COHORT for kept in unseen):
-        cohort = Cohort.of(texts, np.array([writer_of[text] for text in texts]))
+    counted = None
+    if len(texts) >= _TEXTS_TO_LEARN_FROM and all(kept.sum() >= LEAST_CHUNKS for kept in unseen):
+        writers = np.array([writer_of[text] for text in texts])
+        sources = components([[origins[text]] for text in texts])
+        counted = TrainingTexts.of(texts, writers, sources, engine)
     tasks = [(np.ones(len(texts), bool), []), *zip(unseen, held_out, strict=True)]
-    (space, _), *results = engine.run_each(_fit_and_try, cohort, tasks, "Training")
+    (cohort, _), *results = engine.run_each(_fit_and_try, counted, tasks, "Training")
     tried, measures = [], []
     for fold, (held, (_, outcomes)) in enumerate(zip(held_out, results, strict=True)):
         tried += list(compress(held, outcomes))
         measures += [(fold, *outcome) for outcome in outcomes if outcome]
     if len({problem.same for problem in tried}) < 2:
-        return Judge(space), None
-    fold_numbers, evidence, words, strangeness = np.transpose(measures)
-    truth, habit = np.array([problem.same for problem in tried]), Judge(space).habit
+        return PairScorer(cohort), None
+    fold_numbers, evidence, words, distances = np.transpose(measures)
+    truth, thresholds = np.array([problem.same for problem in tried]), PairScorer(cohort).thresholds
 
     def calibrate(rows: Array) -> Calibration:
         if len(set(truth[rows])) < 2:
             rows = np.ones(len(truth), bool)
         independent = _independent(list(compress(tried, rows)), writer_of)
-        prior = habit.slope, habit.threshold
+        prior = thresholds.slope, thresholds.threshold
         return Calibration.fit(evidence[rows], truth[rows], words[rows], independent, prior)
 
     log_odds, log10_lr, answers = np.zeros((3, len(truth)))
@@ -69,38 +74,38 @@ def train_judge(
         log_odds[own] = calibration.log_odds(evidence[own], words[own])
         log10_lr[own] = calibration.log10_lr(log_odds[own])
         answers[own] = np.where(abs(log_odds) < calibration.band(), 0.5, score_of(log_odds))[own]
-    strangers = [problem for problem in tried if not problem.same]
+    non_targets = [problem for problem in tried if not problem.same]
     plain = engine.run_each(
-        _plain_evidence, None, strangers[:: 1 + len(strangers) // 150], "Training"
+        _plain_evidence, None, non_targets[:: 1 + len(non_targets) // 150], "Training"
     )
-    bar = float(np.quantile(plain, _PLAIN_STRANGERS_BELOW))
+    bar = float(np.quantile(plain, PLAIN_NON_TARGETS_BELOW))
     margin = 1.05 + 5 / len(set(writer_of.values()))  # A few writers show little of the range.
-    unusual = max(_LEAST_UNUSUAL, margin * float(np.quantile(strangeness, 0.95)))
-    judge = Judge(space, calibrate(np.ones(len(truth), bool)), bar, unusual)
-    return judge, Validation(truth, fold_numbers.astype(int), log_odds, log10_lr, answers)
+    unusual = max(LEAST_UNUSUAL, margin * float(np.quantile(distances, 0.95)))
+    scorer = PairScorer(cohort, calibrate(np.ones(len(truth), bool)), bar, unusual)
+    return scorer, Validation(truth, fold_numbers.astype(int), log_odds, log10_lr, answers)
 
 
 def _fit_and_try(
-    cohort: Cohort | None, task: tuple[Array, list[Problem]]
-) -> tuple[Space | None, list[tuple[float, ...] | None]]:
-    """With no problems to try, the space itself is what is wanted."""
+    counted: TrainingTexts | None, task: tuple[Array, list[Problem]]
+) -> tuple[Cohort | None, list[tuple[float, ...] | None]]:
+    """With no problems to try, the cohort itself is what is wanted."""
     kept, problems = task
-    judge = Judge(Space.fit(cohort.only(kept)) if cohort else None)
+    scorer = PairScorer(counted.cohort(kept) if counted else None)
     outcomes: list[tuple[float, ...] | None] = []
-    for sides in map(Sides.of, problems):
-        comparison = judge.compare(sides) if sides.fewest_words >= LEAST_WORDS_TO_SCORE else None
+    for pair in map(TextPair.of, problems):
+        comparison = scorer.compare(pair) if pair.fewest_words >= LEAST_WORDS_TO_SCORE else None
         outcomes.append(
-            (comparison.evidence, sides.words, comparison.strangeness) if comparison else None
+            (comparison.evidence, pair.words, comparison.cohort_distance) if comparison else None
         )
-    return None if problems else judge.space, outcomes
+    return None if problems else scorer.cohort, outcomes
 
 
 def _plain_evidence(_: None, problem: Problem) -> float:
-    comparison = Judge().compare(Sides.of(problem))
+    comparison = PairScorer().compare(TextPair.of(problem))
     return comparison.evidence if comparison else 0.0
 
 
-def _writers(problems: Sequence[Problem], background: Sequence[Text]) -> dict[str, int]:
+def writers_of(problems: Sequence[Problem], background: Sequence[Text]) -> dict[str, int]:
     """A number for each text, shared by texts that are known to be by one person."""
     ties: dict[str, list[Hashable]] = {}
     for number, problem in enumerate(problems):
@@ -129,7 +134,7 @@ def _unseen(texts: list[str], held: list[Problem], writer_of: dict[str, int]) ->
     writers = {writer_of[text] for p in held if p.group is not None for text in p.texts}
     others = np.array([text not in own for text in texts])
     strangers = others & [writer_of[text] not in writers for text in texts]
-    return np.asarray(strangers if strangers.sum() >= LEAST_COHORT else others)
+    return np.asarray(strangers if strangers.sum() >= LEAST_CHUNKS else others)
 
 
 def _independent(problems: list[Problem], writer_of: dict[str, int]) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Verification by fusion: a judge for each language, and the checks before it is asked."""
+"""Verification by fusion: a scorer for each language, and the checks before it is asked."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -7,13 +7,16 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from lngspark.errors import InputError
 from lngspark.execution.engine import Engine
 from lngspark.methods.explanation import Explanation
 from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.explaining import explain
-from lngspark.methods.fusion.judge import LEAST_WORDS_TO_SCORE, Judge
-from lngspark.methods.fusion.sides import Sides
-from lngspark.methods.fusion.training import Validation, train_judge
+from lngspark.methods.fusion.pair_scorer import PairScorer
+from lngspark.methods.fusion.parameters import LEAST_WORDS_TO_SCORE
+from lngspark.methods.fusion.reference import Reference
+from lngspark.methods.fusion.text_pair import TextPair
+from lngspark.methods.fusion.training import Validation, train_scorer
 from lngspark.methods.pairing import can_pair, make_problems
 from lngspark.methods.verifier import Figures, Verdict, Verifier, too_little_text
 from lngspark.settings import Settings
@@ -27,13 +30,13 @@ _STRAY_SHARE = 0.02
 
 class FusionVerifier(Verifier, frozen=True, kw_only=True):
     method: ClassVar[str] = "fusion"
-    judges: dict[str, Judge]
+    scorers: dict[str, PairScorer]
     """By language, the commonest first. With none, any language is compared plainly."""
 
     @classmethod
     def untrained(cls, background: Sequence[Text], settings: Settings, engine: Engine) -> Self:
         if not background:
-            return cls(language=settings.language, judges={})
+            return cls(language=settings.language, scorers={})
         problems = make_problems(background) if can_pair(background) else []
         return cls.train(problems, background, settings, engine)
 
@@ -49,77 +52,93 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
         found += [text.language for text in background]
         main = main_language(found)
         languages = [main if language == UNKNOWN else language for language in found]
-        judges, tables = {}, []
+        scorers, tables = {}, []
         for language in sorted(set(languages), key=lambda name: (-languages.count(name), name)):
             if language == main or languages.count(language) >= _STRAY_SHARE * len(languages):
                 own = [each == language for each in languages]
-                judges[language], validation = train_judge(
+                scorers[language], validation = train_scorer(
                     list(compress(problems, own)),
                     list(compress(background, own[len(problems) :])),
                     settings.folds,
                     engine,
                 )
                 tables += [_figures(language, validation)] if validation else []
-        return cls(language=settings.language, judges=judges, validation=tables)
+        return cls(language=settings.language, scorers=scorers, validation=tables)
 
     @property
     def notes(self) -> list[str]:
         notes = []
-        for language, judge in self.judges.items():
-            if judge.space is None:
+        for language, scorer in self.scorers.items():
+            if scorer.cohort is None:
                 notes.append(
                     f"Too few texts in {language} to learn style from: cases will be compared "
                     "plainly, and these texts serve only to calibrate that."
                 )
-            if judge.calibration is None:
+            if scorer.calibration is None:
                 notes.append(
                     f"No likelihood ratio in {language}: that needs several authors, and some with "
                     "two texts from different sources."
                 )
         return notes
 
-    def judge_for(self, sides: Sides) -> Judge | str:
-        """Who can judge these texts, or why nobody can."""
-        if sides.fewest_words < LEAST_WORDS_TO_SCORE:
-            found = f"{sides.fewest_words} words on one side"
+    def reference_for(self, language: str | None) -> Reference:
+        """The training texts' counts in a list's language, or with None, in the model's first."""
+        scorers = [self.scorers[name] for name in (language, UNKNOWN) if name in self.scorers]
+        if not scorers and language not in (None, UNKNOWN):
+            known = ", ".join(self.scorers)
+            raise InputError(f"The authors' language, {language}, is not the model's: {known}.")
+        for scorer in [*scorers, *self.scorers.values()][:1]:
+            if scorer.cohort:
+                return scorer.cohort.reference
+        raise InputError(
+            "The model was trained on too few texts to learn style from, so it can't inform a "
+            "screening. Give those texts as --background."
+        )
+
+    def scorer_for(self, pair: TextPair) -> PairScorer | str:
+        """The scorer for these texts, or why there is none."""
+        if pair.fewest_words < LEAST_WORDS_TO_SCORE:
+            found = f"{pair.fewest_words} words on one side"
             return f"too little text: {found}, of at least {LEAST_WORDS_TO_SCORE}"
         language = self.language
         if language is None:
-            known, language = list(map(language_of, sides.known)), language_of(sides.questioned)
+            known, language = list(map(language_of, pair.known)), language_of(pair.questioned)
             if UNKNOWN not in (language, main_language(known)) and language not in known:
                 return f"the languages differ: known {main_language(known)}, questioned {language}"
             language = main_language(known) if language == UNKNOWN else language
-        if language == UNKNOWN or not self.judges:
-            return self.judges.get(language) or next(iter(self.judges.values()), Judge())
-        unmatched = f"the texts' language, {language}, is not the model's: {', '.join(self.judges)}"
-        return self.judges.get(language) or self.judges.get(UNKNOWN) or unmatched
+        if language == UNKNOWN or not self.scorers:
+            return self.scorers.get(language) or next(iter(self.scorers.values()), PairScorer())
+        unmatched = (
+            f"the texts' language, {language}, is not the model's: {', '.join(self.scorers)}"
+        )
+        return self.scorers.get(language) or self.scorers.get(UNKNOWN) or unmatched
 
     def explain(self, problem: Problem) -> Explanation:
         return self.examine(problem)[1]
 
     def examine(self, problem: Problem) -> tuple[Verdict, Explanation]:
-        sides = Sides.of(problem)
-        verdict, heard = self._hear(sides)
+        pair = TextPair.of(problem)
+        verdict, compared = self._compare(pair)
         if shortfall := too_little_text(problem):
             verdict = Verdict.unscored(shortfall.reason)
-        return verdict, explain(problem, sides, *heard or (None, None))
+        return verdict, explain(problem, pair, *compared or (None, None))
 
     def _verify(self, problem: Problem) -> Verdict:
-        return self._hear(Sides.of(problem))[0]
+        return self._compare(TextPair.of(problem))[0]
 
-    def _hear(self, sides: Sides) -> tuple[Verdict, tuple[Judge, Comparison] | None]:
-        judge, notes, heard = self.judge_for(sides), [], None
-        if isinstance(judge, str):
-            verdict = Verdict.unscored(judge)
-        elif heard := judge.hear(sides):
-            verdict = heard[0].verdict(sides, heard[1])
-            notes += [] if heard[0] is judge else [_SET_ASIDE]
+    def _compare(self, pair: TextPair) -> tuple[Verdict, tuple[PairScorer, Comparison] | None]:
+        scorer, notes, compared = self.scorer_for(pair), [], None
+        if isinstance(scorer, str):
+            verdict = Verdict.unscored(scorer)
+        elif compared := scorer.compare_in_range(pair):
+            verdict = compared[0].verdict(pair, compared[1])
+            notes += [] if compared[0] is scorer else [_SET_ASIDE]
         else:
             verdict = Verdict.unscored("the model's texts are nearly all copies of these")
-        if words := sum(passage.words for passage in sides.left_out):
+        if words := sum(passage.words for passage in pair.left_out):
             notes.append(f"left out {words:,} words that the known and questioned texts share")
         reason = "; ".join(filter(None, [verdict.reason, *notes])) or None
-        return dataclasses.replace(verdict, reason=reason, left_out=sides.left_out), heard
+        return dataclasses.replace(verdict, reason=reason, left_out=pair.left_out), compared
 
 
 def _figures(language: str, validation: Validation) -> Figures:

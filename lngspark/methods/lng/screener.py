@@ -1,7 +1,7 @@
 """Screening by Kešelj and Cercone's weighted vote. Each model votes for its nearest author, with
 the weight 1 - a / b, where a and b are its two least distances."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from lngspark.kernels.topk import EMPTY, TopK
 from lngspark.methods.lng.ensemble import Comparer, Ensemble, Known
 from lngspark.methods.lng.verifier import LngVerifier
 from lngspark.methods.screener import (
+    Chunks,
     Corpus,
     FitContext,
     ProfileShard,
@@ -28,6 +29,7 @@ from lngspark.settings import Settings
 _DISTANCE_BUFFER_BYTES = 256 * 2**20
 _PROFILE_BUFFER_BYTES = 64 * 2**20
 _TINY = 1e-12
+_RETRIEVE, _RERANK = range(2)
 
 
 class LngScreener(Screener, frozen=True):
@@ -65,38 +67,42 @@ class _Search(NamedTuple):
 
 
 class _LngScorer(Scorer):
-    pairwise = False
+    passes = 2
+    can_pass_over = False
 
     def __init__(self, comparer: Comparer, weights: Array) -> None:
         self._comparer, self._weights = comparer, weights
-        self.profile_bytes = 17 * len(comparer.ensemble.lengths) * sum(comparer.ensemble.sizes)
+        self._bytes = 17 * len(comparer.ensemble.lengths) * sum(comparer.ensemble.sizes)
+
+    def profile_bytes(self, chars: float) -> int:
+        return self._bytes
 
     def batch_size(self, block_authors: int) -> int:
         by_distances = _DISTANCE_BUFFER_BYTES // (4 * len(self._weights) * block_authors)
-        return max(1, min(by_distances, _PROFILE_BUFFER_BYTES // (2 * self.profile_bytes)))
+        return max(1, min(by_distances, _PROFILE_BUFFER_BYTES // (2 * self._bytes)))
 
-    def profile(self, authors: Iterable[Tally]) -> list[Known]:
-        return self._comparer.as_known(self._comparer.profile(authors))
+    def profile(self, authors: Iterable[Chunks], numbers: Array) -> list[Known]:
+        return self._comparer.as_known(self._comparer.profile(tally for tally, _ in authors))
 
-    def begin(self, texts: int, top: int, authors: int) -> _Search:
+    def begin(self, own: Array, top: int, authors: int) -> _Search:
+        texts = len(own)
         nearest = [TopK.empty(texts, 2) for _ in self._weights]
         return _Search(nearest, np.zeros((texts, len(nearest))), TopK.empty(texts, top))
 
     def scan(
         self,
-        texts: Iterable[Tally],
+        texts: Iterable[Chunks],
         block: Sequence[ProfileShard],
         search: _Search,
-        retrieve: bool,
-        rerank: bool,
+        passes: Container[int],
     ) -> None:
-        questioned = self._comparer.profile(texts)
+        questioned = self._comparer.profile(tally for tally, _ in texts)
         distances = [self._comparer.distances(questioned, shard.profiles) for shard in block]
-        if retrieve:
+        if _RETRIEVE in passes:
             for shard, by_model in zip(block, distances, strict=True):
                 for nearest, costs in zip(search.nearest, by_model, strict=True):
                     nearest.offer(costs, shard.authors)
-        if rerank:
+        if _RERANK in passes:
             least = np.array([nearest.costs[:, 0] for nearest in search.nearest])
             backed = np.transpose([nearest.ids[:, 0] for nearest in search.nearest])
             for shard, by_model in zip(block, distances, strict=True):

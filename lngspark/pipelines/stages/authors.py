@@ -1,9 +1,10 @@
-"""The listed authors' passages, spread over an engine: a census, samples, and pooled counts."""
+"""The listed authors' passages, spread over an engine: a census, and samples."""
 
 import zlib
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -11,19 +12,30 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lngspark.execution.engine import Engine, Shards
-from lngspark.kernels.counts import Tally, add_up, pool_rows, stack_tallies
+from lngspark.kernels.counts import Tally, add_up, stack_tallies
 from lngspark.kernels.jit import Array
-from lngspark.methods.screener import SAMPLE_AUTHORS, Sample, Screener
-from lngspark.pipelines.stages.passages import PASSAGES, concat, runs, tallies, with_counts
+from lngspark.methods.screener import Sample, Screener
+from lngspark.pipelines.stages.passages import (
+    IN_ORDER,
+    PASSAGES,
+    bounds_of,
+    concat,
+    pooled_tally,
+    runs,
+    tallies,
+    with_counts,
+)
 from lngspark.reading.documents import split_table
 from lngspark.reading.records import with_column
 from lngspark.text.language import main_language
+from lngspark.text.passages import chunks
 
 T = TypeVar("T")
 _PROLIFIC_CHARS = 1_000_000
 """An author with this much in one partition is pooled there, before the shuffle."""
-_SAMPLE_CHARS_A_PASSAGE = 8000
-_ROWS_POOLED_AT_ONCE = 1000
+_SAMPLE_CHARS_AN_AUTHOR = (4000, 10_000)
+"""What an author takes up in a sample, at least and before any gets more."""
+_MOST_SAMPLE_CHARS_AN_AUTHOR = 300_000
 _CENSUS = {"passages": "sum", "chars": "sum", "first_source": "min", "last_source": "max"}
 
 
@@ -44,45 +56,46 @@ class Authors:
     def names(self) -> pa.Array:
         return self.census["author"].combine_chunks()
 
-    @property
-    def has_several_sources(self) -> bool:
-        """Whether any author has."""
-        return not self._one_source.all()
-
     def by_lot(self) -> Array:
         """The authors' numbers in a fixed random order, those with several sources first."""
         lots = np.array([zlib.crc32(name.encode()) for name in self.names.to_pylist()])
         return np.lexsort((lots, self._one_source))
 
-    def sample(self, most_passages: int, most_authors: int, most_chars: int) -> pa.Table:
+    def sample(self, most_chars: int) -> pa.Table:
         """The same passages however the corpus is partitioned, and whenever they were added.
 
-        Authors with several sources come first, and each author gets an equal share.
+        Authors with several sources come first. As many are taken as can each have a fair amount of
+        text, and any room that is left is shared equally.
         """
-        census, chosen = self.census, self.by_lot()[:most_authors]
-        counts, chars = census["passages"].to_numpy()[chosen], census["chars"].to_numpy()[chosen]
-        quota = _largest_quota(counts, chars / counts, most_passages, most_chars)
-        names = self.names.take(chosen)
+        order = self.by_lot()
+        chars = self.census["chars"].to_numpy()[order]
+        fitting = np.cumsum(chars.clip(*_SAMPLE_CHARS_AN_AUTHOR)) <= most_chars
+        names, quota = self.names.take(order[fitting]), _largest_quota(chars[fitting], most_chars)
 
         def draw(tables: list[pa.Table]) -> pa.Table:
-            table = concat([t.filter(pc.is_in(t["author"], names)) for t in tables])
-            order = pc.sort_indices(table, [("author", "ascending"), ("lot", "ascending")])
-            bounds = _author_bounds(table["author"].take(order))
-            place = np.arange(len(table)) - np.repeat(bounds[:-1], np.diff(bounds))
-            return table.take(order.filter(place < quota))
+            own = [table.filter(pc.is_in(table["author"], names)) for table in tables]
+            return _first_by_lot(concat(own), quota)
 
-        return self.passages.map(lambda table: draw([table])).reduce(draw, "Sampling")
+        drawn = self.passages.map(lambda table: draw([table])).reduce(draw, "Sampling")
+        return drawn.sort_by(IN_ORDER)
 
-    def pooled(self, screener: Screener) -> Shards[pa.Table]:
-        """One table per partition that has all of its authors' passages, in author order."""
-        partitions = self.passages.partitions
+    def together(self, screener: Screener) -> Shards[pa.Table]:
+        """One table per partition that has all of its authors' passages, in order.
+
+        A prolific author's are cut down or added up before the shuffle, so no task gets them all.
+        """
+        partitions, most = self.passages.partitions, screener.most_chars
+
+        def thinned(table: pa.Table) -> pa.Table:
+            return _first_by_lot(table, most) if most else _pool_prolific(table, screener)
 
         def split(table: pa.Table) -> Iterator[tuple[int, pa.Table]]:
-            table = _pool_prolific(table, screener)
             return split_table(table, table["author"].cast(pa.binary()).to_pylist(), partitions)
 
-        together = self.passages.flat_map(split).shuffle(partitions)
-        return together.map_partitions(lambda _, tables: [concat(list(tables)).sort_by("author")])
+        def gather(_: int, tables: Iterator[pa.Table]) -> list[pa.Table]:
+            return [thinned(concat(list(tables))).sort_by(IN_ORDER)]
+
+        return self.passages.map(thinned).flat_map(split).shuffle(partitions).map_partitions(gather)
 
     @property
     def _one_source(self) -> Array:
@@ -107,23 +120,38 @@ class CountedAuthors:
     def listed(self) -> int:
         return len(self._authors.names)
 
-    @cached_property
+    @property
     def drawn(self) -> pa.Table:
-        most = self._screener.sample_passages
-        authors = min(SAMPLE_AUTHORS, most // 2)
-        drawn = self._authors.sample(most, authors, most * _SAMPLE_CHARS_A_PASSAGE)
-        return drawn.sort_by([(name, "ascending") for name in ("author", "source", "lot")])
+        """A row for each of the sample's: its first passage's, with the length of them all."""
+        passages, starts = self._drawn
+        chars = np.add.reduceat(passages["chars"].to_numpy(), starts[:-1])
+        return with_column(passages.select(PASSAGES.names).take(starts[:-1]), "chars", chars)
 
     @cached_property
     def sample(self) -> Sample:
-        drawn = self.drawn
+        (passages, starts), drawn, engine = self._drawn, self.drawn, self._authors.engine
+        spans = [starts[a : b + 1] for a, b in runs(drawn["chars"].to_numpy())]
+        counted = partial(pooled_tally, screener=self._screener)
+        tally = stack_tallies(engine.run_each(counted, passages, spans, "Sampling"))
         new_author, new_source = (
-            np.isin(np.arange(len(drawn)), _author_bounds(drawn[name]))
-            for name in ("author", "source")
+            np.isin(np.arange(len(drawn)), bounds_of(drawn[name])) for name in ("author", "source")
         )
-        tally = stack_tallies(list(tallies(drawn, self._screener)))
-        numbers = np.cumsum(new_author) - 1, np.cumsum(new_author | new_source) - 1
-        return Sample(tally, *numbers, self.language, self.listed)
+        numbers = pc.index_in(drawn["author"].filter(new_author), self._authors.names).to_numpy()
+        authors, sources = np.cumsum(new_author) - 1, np.cumsum(new_author | new_source) - 1
+        return Sample(tally, authors, sources, numbers, self.language, self.listed)
+
+    @cached_property
+    def _drawn(self) -> tuple[pa.Table, Array]:
+        """The sampled passages, and where each of the sample's rows starts among them."""
+        passages, size = (
+            self._authors.sample(self._screener.sample_chars),
+            self._screener.chunk_chars,
+        )
+        if not size:
+            return passages, np.arange(len(passages) + 1)
+        return passages, chunks(passages["chars"].to_numpy(), bounds_of(passages["author"]), size)[
+            0
+        ]
 
     def fold(self, measure: Callable[[Tally], T], combine: Callable[[list[T]], T]) -> T:
         screener = self._screener
@@ -133,7 +161,7 @@ class CountedAuthors:
 
 def author_runs(table: pa.Table, most_authors: int) -> Iterator[tuple[pa.Array, pa.Table]]:
     """A table in author order, cut into equal runs of whole authors, with their names."""
-    bounds = _author_bounds(table["author"])
+    bounds = bounds_of(table["author"])
     if len(table):
         for starts in np.array_split(
             np.arange(len(bounds) - 1), -(-(len(bounds) - 1) // most_authors)
@@ -142,26 +170,16 @@ def author_runs(table: pa.Table, most_authors: int) -> Iterator[tuple[pa.Array, 
             yield table["author"].take(bounds[starts]).combine_chunks(), table[first:stop]
 
 
-def pooled_tallies(table: pa.Table, screener: Screener) -> Iterator[Tally]:
-    """A row of counts per author of a table in author order, a few authors at a time."""
-    bounds = _author_bounds(table["author"])
-    for first, last in runs(np.add.reduceat(table["chars"].to_numpy(), bounds[:-1])):
-        rows = table[bounds[first] : bounds[last]]
-        tally = stack_tallies(list(tallies(rows, screener)))
-        if len(rows) > last - first:
-            tally = pool_rows(tally, bounds[first : last + 1] - bounds[first])
-        yield tally
+def _first_by_lot(table: pa.Table, quota: int) -> pa.Table:
+    """Each author's passages in the order of their lots, until they fill the quota; at least two.
 
-
-def pooled_table(table: pa.Table, screener: Screener) -> Iterator[pa.Table]:
-    """A row of stored counts per author of a table in author order."""
-    for _, rows in author_runs(table, _ROWS_POOLED_AT_ONCE):
-        tally = stack_tallies(list(pooled_tallies(rows, screener)))
-        bounds = _author_bounds(rows["author"])
-        chars = np.add.reduceat(rows["chars"].to_numpy(), bounds[:-1])
-        yield with_counts(
-            with_column(rows.select(PASSAGES.names).take(bounds[:-1]), "chars", chars), tally
-        )
+    Applied to parts of a table and then to what is left of them all, it gives the same rows.
+    """
+    order = pc.sort_indices(table, [("author", "ascending"), ("lot", "ascending"), *IN_ORDER[1:]])
+    bounds, sizes = bounds_of(table["author"].take(order)), table["chars"].take(order).to_numpy()
+    firsts, before = np.repeat(bounds[:-1], np.diff(bounds)), np.cumsum(sizes) - sizes
+    kept = (before - before[firsts] < quota) | (np.arange(len(table)) < firsts + 2)
+    return table if kept.all() else table.take(order.filter(kept))
 
 
 def _pool_prolific(table: pa.Table, screener: Screener) -> pa.Table:
@@ -177,22 +195,10 @@ def _pool_prolific(table: pa.Table, screener: Screener) -> pa.Table:
     return concat(parts)
 
 
-def _author_bounds(authors: pa.ChunkedArray) -> Array:
-    if not len(authors):
-        return np.zeros(1, np.int64)
-    return np.append(0, pc.run_end_encode(authors.combine_chunks()).run_ends.to_numpy())
-
-
-def _largest_quota(counts: Array, mean_chars: Array, most_passages: int, most_chars: int) -> int:
-    low, high = 2, max(2, int(counts.max()))
-    while low < high:
-        middle = (low + high + 1) // 2
-        taken = np.minimum(counts, middle)
-        if taken.sum() <= most_passages and taken @ mean_chars <= most_chars:
-            low = middle
-        else:
-            high = middle - 1
-    return low
+def _largest_quota(chars: Array, most_chars: int) -> int:
+    quotas = range(_SAMPLE_CHARS_AN_AUTHOR[1], _MOST_SAMPLE_CHARS_AN_AUTHOR + 1)
+    fitting = bisect_right(quotas, most_chars, key=lambda quota: np.minimum(chars, quota).sum())
+    return quotas[max(0, fitting - 1)]
 
 
 def _count(table: pa.Table) -> tuple[pa.Table, Counter[str]]:

@@ -1,8 +1,8 @@
 """Author profiles, and the search of them for each questioned text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from lngspark.execution.engine import Shards, Shared
 from lngspark.kernels.jit import Array
-from lngspark.methods.screener import ProfileShard, Ranking, Scorer, Screener
-from lngspark.pipelines.stages.authors import Authors, author_runs, pooled_tallies
-from lngspark.pipelines.stages.passages import runs, tallies
+from lngspark.methods.screener import NOBODY, Chunks, ProfileShard, Ranking, Scorer, Screener
+from lngspark.pipelines.stages.authors import Authors, author_runs
+from lngspark.pipelines.stages.passages import author_chunks, runs, text_chunks
 from lngspark.settings import Settings
 
 _SHARD_BYTES = 192 * 2**20
@@ -22,7 +22,10 @@ _BATCH_CHARS = 8_000_000
 
 
 class _Batch(NamedTuple):
-    texts: pa.Table
+    content: pa.Table
+    """Questioned texts, or the passages of some authors."""
+    labels: pa.Table
+    """A row per text or author, which comes back with the ranking."""
     search: Any
 
 
@@ -30,71 +33,57 @@ class Gallery:
     """Profiles are made where the authors' texts are, and broadcast a block at a time."""
 
     def __init__(
-        self, authors: Authors, screener: Screener, scorer: Scorer, settings: Settings
+        self,
+        authors: Authors,
+        passages: Shards[pa.Table],
+        screener: Screener,
+        scorer: Scorer,
+        settings: Settings,
     ) -> None:
+        """`passages` is `authors.together`."""
         budget = min(int(settings.broadcast_mb * 2**20), authors.engine.largest_share)
         self._engine, self.screener, self.scorer = authors.engine, screener, scorer
         self._shared_scorer = shared_scorer = authors.engine.share(scorer)
         self.blocks = 1
         self._authors = len(authors.names)
-        self._block_authors = max(1, min(self._authors, budget // scorer.profile_bytes))
-        shard_authors = max(1, min(budget, _SHARD_BYTES) // scorer.profile_bytes)
+        size = scorer.profile_bytes(float(authors.census["chars"].to_numpy().mean()))
+        self._block_authors = max(1, min(self._authors, budget // size))
+        shard_authors = max(1, min(budget, _SHARD_BYTES) // size)
         self._names = names = authors.engine.share(authors.names)
 
         def profile(table: pa.Table) -> Iterator[ProfileShard]:
             for own_names, rows in author_runs(table, shard_authors):
                 numbers = pc.index_in(own_names, names.value).to_numpy().astype(np.int32)
-                yield ProfileShard(
-                    numbers, shared_scorer.value.profile(pooled_tallies(rows, screener))
-                )
+                counts = author_chunks(rows, screener)
+                yield ProfileShard(numbers, shared_scorer.value.profile(counts, numbers))
 
-        self._shards = authors.pooled(screener).flat_map(profile)
+        self._shards = passages.flat_map(profile)
 
     def search(self, texts: Shards[pa.Table], top: int) -> Shards[tuple[pa.Table, Ranking]]:
-        """`texts` has `chars`, and `text` or stored counts. Its other columns come back."""
-        scorer, screener = self._shared_scorer, self.screener
-        most, top = self.scorer.batch_size(self._block_authors), min(top, self._authors)
+        """`texts` has `text` and `chars`. Its columns but the first come back."""
+        most = self.scorer.batch_size(self._block_authors)
 
-        authors = self._authors
-
-        def begin(table: pa.Table) -> Iterator[_Batch]:
+        def cut(table: pa.Table) -> Iterator[tuple[pa.Table, pa.Table, Array]]:
             sizes = np.maximum(table["chars"].to_numpy(), _BATCH_CHARS // most)
             for start, stop in runs(sizes, _BATCH_CHARS):
-                yield _Batch(
-                    table.take(np.arange(start, stop)),
-                    scorer.value.begin(stop - start, top, authors),
-                )
+                rows = table.take(np.arange(start, stop))
+                yield rows, rows.drop_columns("text"), np.full(len(rows), NOBODY)
 
-        def scan(
-            batches: Shards[_Batch], block: Shared[list[ProfileShard]], retrieve: bool, rerank: bool
-        ) -> Shards[_Batch]:
-            def step(batch: _Batch) -> _Batch:
-                counts, search = tallies(batch.texts, screener), deepcopy(batch.search)
-                scorer.value.scan(counts, block.value, search, retrieve, rerank)
-                return _Batch(batch.texts, search)
+        return self._search(texts.flat_map(cut), text_chunks, top)
 
-            return batches.map(step)
+    def others(self, passages: Shards[pa.Table], count: int) -> tuple[Array, Array, Array]:
+        """For tables of listed authors' passages, in order: each author's number, the closest
+        other authors to their passages there, and how close those are."""
+        names, most = self._names, self.scorer.batch_size(self._block_authors)
 
-        batches = texts.flat_map(begin)
-        for shared, retrieve, rerank, last in self._schedule():
-            scanned = scan(batches, shared, retrieve, rerank)
-            if not last:
-                # Finishing each block before the next keeps one block at a time in a task.
-                scanned = scanned.keep()
-                scanned.map(lambda _: None).collect("Scoring a block of authors")
-                batches.release()
-                shared.unpersist()
-            batches = scanned
-        return batches.map(
-            lambda batch: (_without_content(batch.texts), scorer.value.conclude(batch.search))
-        )
-
-    def others(self, known: Shards[pa.Table], count: int) -> tuple[Array, Array, Array]:
-        """For rows of known text: their author, the closest others, and how close those are."""
-        names = self._names
+        def cut(table: pa.Table) -> Iterator[tuple[pa.Table, pa.Table, Array]]:
+            each = int(_BATCH_CHARS * len(table["author"].unique()) / (1 + _chars(table)))
+            for own_names, rows in author_runs(table, max(1, min(most, each))):
+                own = pc.index_in(own_names, names.value).to_numpy()
+                yield rows.take(np.arange(len(rows))), pa.table({"own": own}), own
 
         def without_own(found: tuple[pa.Table, Ranking]) -> tuple[Array, Array, Array]:
-            own, ranking = pc.index_in(found[0]["author"], names.value).to_numpy(), found[1]
+            own, ranking = found[0]["own"].to_numpy(), found[1]
             order = np.lexsort((-ranking.closeness, ranking.authors == own[:, None]))[:, :count]
             return (
                 own,
@@ -102,23 +91,52 @@ class Gallery:
                 np.take_along_axis(ranking.closeness, order, 1),
             )
 
-        parts = self.search(known, count + 1).map(without_own).collect("Scoring")
+        found = self._search(passages.flat_map(cut), author_chunks, count + 1)
+        parts = found.map(without_own).collect("Scoring")
         own, others, closeness = map(np.concatenate, zip(*parts, strict=True))
         return own, others, closeness
 
-    def _schedule(self) -> Iterator[tuple[Shared[list[ProfileShard]], bool, bool, bool]]:
-        """Each block, whether to retrieve from it, whether to rerank it, and if it is the last."""
+    def _search(
+        self,
+        items: Shards[tuple[pa.Table, pa.Table, Array]],
+        counts: Callable[[pa.Table, Screener], Iterable[Chunks]],
+        top: int,
+    ) -> Shards[tuple[pa.Table, Ranking]]:
+        scorer, screener, authors = self._shared_scorer, self.screener, self._authors
+
+        def begin(item: tuple[pa.Table, pa.Table, Array]) -> _Batch:
+            return _Batch(*item[:2], scorer.value.begin(item[2], min(top, authors), authors))
+
+        def scan(batch: _Batch, block: Shared[list[ProfileShard]], passes: range) -> _Batch:
+            search = deepcopy(batch.search)
+            scorer.value.scan(counts(batch.content, screener), block.value, search, passes)
+            return batch._replace(search=search)
+
+        batches = items.map(begin)
+        for shared, passes, last in self._schedule():
+            scanned = batches.map(partial(scan, block=shared, passes=passes))
+            if not last:
+                # Finishing each block before the next keeps one block at a time in a task.
+                scanned = scanned.keep()
+                scanned.map(lambda _: None).collect("Scoring a block of authors")
+                batches.release()
+                shared.unpersist()
+            batches = scanned
+        return batches.map(lambda batch: (batch.labels, scorer.value.conclude(batch.search)))
+
+    def _schedule(self) -> Iterator[tuple[Shared[list[ProfileShard]], range, bool]]:
+        """Each block, the scorer's passes to make over it, and whether it is the last."""
+        passes = range(self.scorer.passes)
         if self._block_authors == self._authors:
-            yield self._only_block, True, True, True
+            yield self._only_block, passes, True
             return
         shards, lengths = self._blocks
         self.blocks = len(lengths)
-        for retrieving, sweep in ((True, lengths), (False, lengths[:-1])):
+        for turn in passes:
             stream = shards.stream()
-            for number, length in enumerate(sweep, 1):
+            for number, length in enumerate(lengths, 1):
                 block = self._engine.share(list(islice(stream, length)))
-                ends_sweep = number == len(sweep)
-                yield block, retrieving, ends_sweep or not retrieving, ends_sweep and not retrieving
+                yield block, passes[turn : turn + 1], (turn, number) == (passes[-1], len(lengths))
 
     @cached_property
     def _only_block(self) -> Shared[list[ProfileShard]]:
@@ -138,7 +156,5 @@ class Gallery:
         return shards, lengths
 
 
-def _without_content(texts: pa.Table) -> pa.Table:
-    return texts.select(
-        [n for n in texts.column_names if not n.startswith(("text", "keys_", "counts_"))]
-    )
+def _chars(table: pa.Table) -> int:
+    return int(table["chars"].to_numpy().sum())

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lngspark.kernels.counts import Counts, Tally, offsets_of, stack_tallies, take_rows
+from lngspark.kernels.counts import Counts, Tally, offsets_of, pool_rows, stack_tallies, take_rows
 from lngspark.kernels.jit import Array
-from lngspark.methods.screener import Screener
+from lngspark.methods.screener import Chunks, Screener
 from lngspark.reading.records import rows_of, table_of, usable
-from lngspark.text.passages import passages
+from lngspark.text.passages import chunks, passages
 from lngspark.text.problems import unknown_writer
 
 PASSAGES = pa.schema(
@@ -26,9 +26,11 @@ PASSAGES = pa.schema(
     ]
 )
 """`digest` is the whole text's. `lot` is a hash of the passage, by which samples are drawn."""
+IN_ORDER = [(name, "ascending") for name in ("author", "source", "digest", "passage")]
+"""An order that depends on neither the input's rows nor its partitions."""
 
 # Counting this much at a time stays in cache, and reuses memory instead of asking for more.
-_RUN_CHARS = 120_000
+_RUN_CHARS = 400_000
 _COST_OF_A_ROW = 100
 
 
@@ -60,6 +62,43 @@ def tallies(table: pa.Table, screener: Screener) -> Iterator[Tally]:
     """The counts of all rows, a few at a time."""
     for start, stop in runs(table["chars"].to_numpy()):
         yield tally_of(table.slice(start, stop - start), screener)
+
+
+def text_chunks(texts: pa.Table, screener: Screener) -> Iterator[Chunks]:
+    """The counts of a table's texts, a few at a time."""
+    for start, stop in runs(texts["chars"].to_numpy()):
+        own = texts["text"][start:stop].to_pylist()
+        cut = [passages(text, screener.chunk_chars, screener.most_chars) for text in own]
+        tally = screener.count([passage for text in cut for passage in text])
+        yield Chunks(tally, offsets_of([len(text) for text in cut]))
+
+
+def author_chunks(table: pa.Table, screener: Screener) -> Iterator[Chunks]:
+    """The counts of the authors in a table of passages in `IN_ORDER`, a few authors at a time."""
+    bounds, sizes = bounds_of(table["author"]), table["chars"].to_numpy()
+    starts, items = bounds, np.arange(len(bounds))
+    if screener.chunk_chars:
+        starts, items = chunks(sizes, bounds, screener.chunk_chars)
+    for first, last in runs(np.add.reduceat(sizes, bounds[:-1])):
+        tally = pooled_tally(table, starts[items[first] : items[last] + 1], screener)
+        yield Chunks(tally, items[first : last + 1] - items[first])
+
+
+def pooled_tally(table: pa.Table, starts: Array, screener: Screener) -> Tally:
+    """Row g adds up the table's rows from `starts[g]` to before `starts[g + 1]`."""
+    rows, groups = table[starts[0] : starts[-1]], starts - starts[0]
+    if len(rows) < len(groups):
+        return tally_of(rows, screener)
+    if "text" in rows.column_names and not rows["text"].null_count:
+        return screener.count_together(rows["text"].to_pylist(), groups)
+    return pool_rows(tally_of(rows, screener), groups)
+
+
+def bounds_of(values: pa.ChunkedArray) -> Array:
+    """Where each run of equal values starts, and where the last one ends."""
+    if not len(values):
+        return np.zeros(1, np.int64)
+    return np.append(0, pc.run_end_encode(values.combine_chunks()).run_ends.to_numpy())
 
 
 def tally_of(table: pa.Table, screener: Screener) -> Tally:

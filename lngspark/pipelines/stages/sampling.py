@@ -2,30 +2,39 @@
 
 import heapq
 from collections.abc import Mapping
+from itertools import pairwise
 
 import pyarrow as pa
 
 from lngspark.execution.engine import Engine, Shards
 from lngspark.methods.pairing import PASSAGE_CHARS
 from lngspark.pipelines.stages.authors import Authors
-from lngspark.pipelines.stages.passages import cut_passages
+from lngspark.pipelines.stages.passages import bounds_of, cut_passages
 from lngspark.reading.problems import Case
 from lngspark.reading.records import rows_of
+from lngspark.text.language import main_language
 from lngspark.text.normal import digest
+from lngspark.text.passages import chunks
 from lngspark.text.problems import Problem, Text, named_author
 
 MOST_PROBLEMS = 5000
-MOST_PASSAGES = 2500
-_MOST_AUTHORS = 600
+_SAMPLE_CHARS = 7_000_000
 
 
 def sample_texts(documents: Shards[pa.Table], engine: Engine) -> list[Text]:
+    """Long texts are cut into passages, and one author's short posts are joined up."""
     passages = documents.map(lambda table: cut_passages(table, PASSAGE_CHARS)).keep()
-    most_chars = 2 * MOST_PASSAGES * PASSAGE_CHARS
-    sample = Authors(passages, engine).sample(MOST_PASSAGES, _MOST_AUTHORS, most_chars)
+    sample = Authors(passages, engine).sample(_SAMPLE_CHARS)
     passages.release()
-    rows = rows_of(sample, "text", "language", "author", "source")
-    return [Text(text, code, named_author(writer), source) for text, code, writer, source in rows]
+    bounds = bounds_of(sample["author"])
+    starts = chunks(sample["chars"].to_numpy(), bounds, PASSAGE_CHARS // 2)[0].tolist()
+    rows = [Text(*row) for row in rows_of(sample, "text", "language", "author", "source")]
+    return [_joined(rows[start:stop]) for start, stop in pairwise(starts)]
+
+
+def _joined(posts: list[Text]) -> Text:
+    text, language = "\n\n".join(p.text for p in posts), main_language(p.language for p in posts)
+    return Text(text, language, named_author(posts[0].writer), posts[0].source)
 
 
 def sample_problems(

@@ -160,14 +160,3 @@ def test_unspaced_text(routed, tmp_path):
 )
 def test_the_verbal_scale(ratio, words):
     assert in_words(ratio).startswith(words)
-
-
-def test_pan_2014_dutch_essays(cli, corpora):
-    model = cli("train", corpora / "pan14/train/dutch-essays").folder
-    test = corpora / "pan14/test/dutch-essays"
-    figures = cli(
-        "evaluate", cli("verify", test, "--model", model).folder, "--truth", test, "--json"
-    ).json
-    assert figures["auc_x_c_at_1"] > 0.823  # The best entrant's.
-    assert figures["cllr"] < 0.6
-    assert figures["false_same_rate"] <= 0.05

@@ -2,12 +2,14 @@
 
 from typing import NamedTuple
 
+from lngspark.methods.fusion.parameters import MOST_CHUNKS
 from lngspark.methods.verifier import LeftOut
 from lngspark.text.overlap import without_shared
+from lngspark.text.passages import passages
 from lngspark.text.problems import Problem
 
 
-class Sides(NamedTuple):
+class TextPair(NamedTuple):
     known: list[str]
     questioned: str
     known_words: int
@@ -16,12 +18,22 @@ class Sides(NamedTuple):
     known_left_out: list[list[LeftOut]]
 
     @classmethod
-    def of(cls, problem: Problem) -> "Sides":
+    def of(cls, problem: Problem) -> "TextPair":
         # In a fixed order, so that the order in which known texts are given changes nothing.
         texts, words, spans = without_shared(sorted(set(problem.known)), problem.questioned)
         known = [text for text, count in zip(texts[:-1], words, strict=False) if count]
         *in_known, in_questioned = ([LeftOut(*span) for span in own] for own in spans)
         return cls(known, texts[-1], sum(words[:-1]), words[-1], in_questioned, in_known)
+
+    def passages(self, chars: int) -> tuple[list[str], list[str]]:
+        """Each side's, evenly spaced over no more text than a profile is made of."""
+        known, questioned = (
+            [passage for text in side for passage in passages(text, chars)][
+                :: 1 + sum(map(len, side)) // (MOST_CHUNKS * chars)
+            ]
+            for side in (self.known, [self.questioned])
+        )
+        return known, questioned
 
     @property
     def fewest_words(self) -> int:

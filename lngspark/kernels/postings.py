@@ -1,0 +1,166 @@
+"""An inverted index: for each 24-bit key, the rows that have it, each with a byte.
+
+Postings lie in buckets by their keys' low bits, so there is no dictionary to build or consult, and
+an index of one row is as cheap to make as it is small. A posting is 32 bits: its row, the rest of
+its key, and its value.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lngspark.kernels.jit import Array, inlined, kernel
+from lngspark.kernels.simd import prefetch
+
+KEY_BITS = 24
+_MOST_BUCKET_BITS = 21
+_VALUE = np.uint64(255)
+_POSTINGS_A_LINE = 16
+_LISTS_AHEAD = 8
+
+
+class InvertedIndex(NamedTuple):
+    starts: Array
+    """Of each bucket."""
+    postings: Array
+    bits: int
+    """Of a bucket's number. A row's number fits in as many."""
+    rows: int
+
+    @classmethod
+    def of(cls, offsets: Array, keys: Array, values: Array) -> "InvertedIndex":
+        rows = len(offsets) - 1
+        bits = max(min(_MOST_BUCKET_BITS, len(keys).bit_length()), rows.bit_length())
+        # NumPy asks for huge pages, which Numba doesn't, and look-ups land all over these.
+        starts, postings = np.zeros(2**bits + 2, np.uint32), np.zeros(len(keys), np.uint32)
+        _invert(offsets, keys, values, starts, postings, bits)
+        return cls(starts[:-1], postings, bits, rows)
+
+    def products(self, offsets: Array, keys: Array, weights: Array) -> Array:
+        """`[query, row]`: the sum of weight x value over the keys that the two share."""
+        return _products(offsets, keys, weights, *self)
+
+    def matches(
+        self, offsets: Array, keys: Array, pair_offsets: Array, rows: Array
+    ) -> tuple[Array, Array, Array]:
+        """The keys that each query shares with its own few `rows`: for each, its place in `keys`,
+        the row's place in `rows`, and the value. A pair's matches are in the order of its keys."""
+        return _matches(offsets, keys, pair_offsets, rows, *self)
+
+
+@kernel
+def _invert(
+    offsets: Array, keys: Array, values: Array, starts: Array, postings: Array, bits: int
+) -> None:
+    mask = 2**bits - 1
+    for key in keys:
+        starts[(key & mask) + 2] += 1
+    for bucket in range(mask + 1):
+        starts[bucket + 2] += starts[bucket + 1]
+    for row in range(len(offsets) - 1):
+        for i in range(offsets[row], offsets[row + 1]):
+            bucket = (keys[i] & mask) + 1
+            postings[starts[bucket]] = (row << KEY_BITS | keys[i]) >> bits << 8 | values[i]
+            starts[bucket] += 1
+
+
+@inlined
+def _layout(bits: int) -> tuple[np.uint64, np.uint64]:
+    """The shift that leaves a posting's row, and the mask that leaves the rest of its key."""
+    return np.uint64(KEY_BITS - bits + 8), np.uint64((2 ** (KEY_BITS - bits) - 1) << 8)
+
+
+@kernel
+def _lists(keys: Array, starts: Array, bits: int) -> Array:
+    """For each key: where its bucket starts and stops, and its rest as a posting holds that."""
+    mask, lists = 2**bits - 1, np.zeros((len(keys) + _LISTS_AHEAD, 3), np.uint64)
+    for key in keys:
+        prefetch(starts, key & mask)
+    for i in range(len(keys)):
+        bucket = keys[i] & mask
+        lists[i, 0], lists[i, 1], lists[i, 2] = (
+            starts[bucket],
+            starts[bucket + 1],
+            keys[i] >> bits << 8,
+        )
+    return lists
+
+
+@inlined
+def _fetch_ahead(lists: Array, i: int, postings: Array) -> None:
+    """Lists are short and far apart, so the processor can't foresee which comes next."""
+    start, stop = np.int64(lists[i + _LISTS_AHEAD, 0]), np.int64(lists[i + _LISTS_AHEAD, 1])
+    for at in range(start, stop + _POSTINGS_A_LINE - 1, _POSTINGS_A_LINE):
+        prefetch(postings, at)
+
+
+@kernel
+def _products(
+    offsets: Array,
+    keys: Array,
+    weights: Array,
+    starts: Array,
+    postings: Array,
+    bits: int,
+    rows: int,
+) -> Array:
+    sums, (shift, mask) = np.zeros((len(offsets) - 1, rows), np.float32), _layout(bits)
+    for query in range(len(sums)):
+        first, stop, own = offsets[query], offsets[query + 1], sums[query]
+        lists = _lists(keys[first:stop], starts, bits)
+        for i in range(stop - first):
+            _fetch_ahead(lists, i, postings)
+            rest, weight = lists[i, 2], weights[first + i]
+            for at in range(lists[i, 0], lists[i, 1]):
+                posting = np.uint64(postings[at])
+                value = np.int32(posting & _VALUE) * (posting & mask == rest)
+                own[posting >> shift] += weight * np.float32(value)
+    return sums
+
+
+@kernel
+def _matches(
+    offsets: Array,
+    keys: Array,
+    pair_offsets: Array,
+    rows: Array,
+    starts: Array,
+    postings: Array,
+    bits: int,
+    size: int,
+) -> tuple[Array, Array, Array]:
+    pair_of = np.full(size, -1, np.int32)
+    found, end = np.empty((2**14, 3), np.int32), 0
+    for query in range(len(offsets) - 1):
+        first, stop = offsets[query], offsets[query + 1]
+        pairs = range(pair_offsets[query], pair_offsets[query + 1])
+        if not len(pairs):
+            continue
+        lists = _lists(keys[first:stop], starts, bits)
+        room = end
+        for i in range(stop - first):
+            room += min(int(np.int64(lists[i, 1] - lists[i, 0])), len(pairs))
+        if room > len(found):
+            found = np.concatenate((found, np.empty((room, 3), np.int32)))
+        for pair in pairs:
+            pair_of[rows[pair]] = pair
+        end = _collect(lists, first, postings, bits, pair_of, found, end)
+        for pair in pairs:
+            pair_of[rows[pair]] = -1
+    return found[:end, 0], found[:end, 1], found[:end, 2]
+
+
+@kernel
+def _collect(
+    lists: Array, first: int, postings: Array, bits: int, pair_of: Array, found: Array, end: int
+) -> int:
+    shift, mask = _layout(bits)
+    for i in range(len(lists) - _LISTS_AHEAD):
+        _fetch_ahead(lists, i, postings)
+        for at in range(lists[i, 0], lists[i, 1]):
+            posting = np.uint64(postings[at])
+            pair = pair_of[posting >> shift]
+            if pair >= 0 and posting & mask == lists[i, 2]:
+                found[end, 0], found[end, 1], found[end, 2] = first + i, pair, posting & _VALUE
+                end += 1
+    return end

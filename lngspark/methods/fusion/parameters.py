@@ -1,0 +1,165 @@
+"""Every number that `fusion` does not learn from its user's texts.
+
+`python -m benchmarks fit` fits `WEIGHTS` and `LEARNT` on training sets, and prints them. The others
+were chosen on the same tasks. docs/methods.md says what each does.
+"""
+
+from msgspec import Struct
+
+CHUNK_CHARS = 2750
+"""About 500 words. Long texts are cut to this size, and short posts are grouped up to it."""
+MOST_CHUNKS = 200
+"""Of one author or text. Frequencies have settled long before."""
+DEFAULT_VIEWS = (
+    "words",
+    "word pairs",
+    "affixes",
+    "patterns",
+    "spellings",
+    "typography",
+    "gaps",
+    "word lengths",
+    "punctuation",
+    "clause lengths",
+)
+WEIGHTS: dict[str, tuple[float, ...]] = {
+    "style": (1.78, 0.68, 1.37, 1.14),
+    "discriminants": (0.35, 0.66, 0.8, 0.62),
+    "sparse features": (0.19, 0.31, 0.0, 0.68),
+    "common words": (0.09, 0.0, 0.0, 0.0),
+    "uncommon words": (0.0, 0.22, 0.0, 0.19),
+    "rare words": (0.0, 0.13, 0.03, 0.36),
+    "common word pairs": (0.0, 0.22, 0.02, 0.27),
+    "uncommon word pairs": (0.13, 0.14, 0.0, 0.31),
+    "rare word pairs": (0.0, 0.06, 0.3, 0.27),
+    "common affixes": (0.0, 0.21, 0.0, 0.06),
+    "uncommon affixes": (0.11, 0.24, 0.02, 0.18),
+    "rare affixes": (0.0, 0.0, 0.0, 0.15),
+    "common patterns": (0.29, 0.0, 0.0, 0.1),
+    "uncommon patterns": (0.35, 0.0, 0.0, 0.0),
+    "common spellings": (0.01, 0.0, 0.0, 0.08),
+    "uncommon spellings": (0.0, 0.12, 0.0, 0.16),
+    "rare spellings": (0.05, 0.02, 0.0, 0.11),
+    "common typography": (0.13, 0.0, 0.0, 0.12),
+    "uncommon typography": (0.16, 0.0, 0.0, 0.0),
+    "common gaps": (0.0, 0.0, 0.0, 0.42),
+    "uncommon gaps": (0.0, 0.0, 0.0, 0.17),
+    "rare gaps": (0.23, 0.0, 0.0, 0.15),
+    "common word lengths": (0.41, 0.0, 0.0, 0.0),
+    "uncommon punctuation": (0.07, 0.0, 0.0, 0.0),
+    "common clause lengths": (0.07, 0.0, 0.0, 0.08),
+    "uncommon clause lengths": (0.0, 0.03, 0.0, 0.0),
+}
+"""Each pair score's weight: with few writers in a single pair, on a list of little text each and of
+much; and with many writers."""
+
+
+class Parameters(Struct, frozen=True, kw_only=True):
+    # Features.
+    frequent: int = 12288
+    """How many features are held densely."""
+    style_features: int = 8192
+    """How many of those, the commonest, make up the style score and the discriminants."""
+    sparse_views: tuple[str, ...] = ("words", "word pairs", "affixes", "spellings", "gaps")
+    """The views whose other features count too."""
+    common_share: float = 0.2
+    rare_share: float = 0.01
+    """The shares of chunks that part a view's features into three bands."""
+    usual_reliability: float = 0.04
+    uses_to_trust: float = 5
+    """After this many uses, a feature's own reliability counts as much as that of its kind."""
+    rarity_power: float = 0.65
+    writers_to_trust: float = 600
+    """The same for the style score, which needs more evidence, since its features are many."""
+    style_shares: dict[str, float]
+    """Each view's part of the style score's variance. Any other view has 1."""
+
+    # The embedding.
+    embedding_rows: int = 1600
+    """The most chunks, and the most writers, that it is fitted on."""
+    nuisances: int = 96
+    """How many directions are shrunk."""
+    shrinkage: float = 0.2
+    ridge: float = 0.0006
+    """The ridge is these shares of the mean, and of the sum, of the squared distances of chunks
+    from their writers' means."""
+    between_share: float = 0.3
+    """Of the scatter between candidates that is shrunk too."""
+    much_text: float = 16
+    """A candidate with this many chunks adds half of that share, and is halfway to much text."""
+    discriminants: int = 32
+
+    # Retrieval and scoring.
+    retrieval_weight: float = 1
+    """Of the sparse features' score, against 1 for the discriminants'."""
+    neighbours: int = 24
+    """The nearest authors, among whom a feature may turn out to be usual."""
+    probes: int = 384
+    """The chunks by which each author's cosines are standardised."""
+    impostors: int = 128
+    """The writers by whom a single pair's evidence is standardised."""
+    probes_to_trust: float = 15
+    usual_deviation: float = 0.02
+    usual_evidence_deviation: float = 1.5
+    writers_to_trust_deviation: float = 5
+    """The deviations of a cosine and of the evidence among strangers, until writers show them."""
+    style_normalisation: float = 0.25
+    """How far the style score is standardised for each author. The discriminants' is not at all."""
+    knee: float = 2
+    """The standard score past which a channel's evidence grows as a logarithm."""
+    many_writers: float = 300
+    """A reference of this many lies halfway between the weights for few and for many."""
+    tokens_of_a_writer: float = 1200
+    """A writer with fewer counts as a part of one."""
+    weights: dict[str, tuple[float, ...]]
+
+
+class Thresholds(Struct, frozen=True):
+    """How evidence of one kind behaved across the training corpora, for use when there is no
+    validation at hand. `same` and `different` lie beyond nearly all errors in any of them."""
+
+    slope: float
+    threshold: float
+    """The log odds are slope x (evidence - threshold)."""
+    same: float
+    different: float
+    least_words: int
+    floor: float
+    """No `same` below this, whatever validation says: a few writers can make it look too easy."""
+
+
+PARAMETERS = Parameters(
+    weights=WEIGHTS,
+    style_shares={
+        "words": 2,
+        "word pairs": 1.5,
+        "affixes": 0.7,
+        "typography": 0.7,
+        "gaps": 0.25,
+        "word lengths": 0.6,
+        "punctuation": 0.5,
+        "clause lengths": 0.5,
+    },
+)
+PLAIN = Thresholds(2.5, -1.05, same=-0.3, different=-2.8, least_words=500, floor=-0.7)
+LEARNT = Thresholds(1.25, 1.12, same=3.6, different=-1.1, least_words=300, floor=2.5)
+PLAIN_WEIGHTS = {
+    "words": 0.5,
+    "short words": 1.5,
+    "masked characters": 5,
+    "word lengths": 2,
+    "clause lengths": 2,
+    "clause openings": 1,
+}
+"""Of the views, in the comparison with no background."""
+
+# When a case is decided.
+LEAST_WORDS_TO_SCORE = 25
+LEAST_WORDS_TO_DECIDE = 100
+CONTESTED_LOG10_LR = 0.9
+"""The most that a ratio may be when a check objects to it."""
+FAR_BEYOND_UNUSUAL = 1.45
+"""A case this many times further from the reference than is unusual is compared without it."""
+LEAST_UNUSUAL = 0.7
+PLAIN_NON_TARGETS_BELOW = 0.7
+"""A `same` needs a plain comparison above this share of validation's different-author problems."""

@@ -1,0 +1,48 @@
+"""The reference population: the counts from which everything is learnt."""
+
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lngspark.kernels.counts import Counts, join_rows
+from lngspark.kernels.jit import Array
+from lngspark.methods.fusion.views import HASH_BITS, NUMBERS
+
+
+class Reference(Struct, frozen=True):
+    """A row per chunk of text, in the order of their writers and then of their sources."""
+
+    views: tuple[str, ...]
+    chunk_chars: int
+    counts: Counts
+    writers: np.ndarray
+    """Numbered from 0, without gaps."""
+    sources: np.ndarray
+    """Equal for chunks of one text, book or thread, which are no independent samples."""
+    rivals: int = 0
+    """How many of the first writers are candidates on one list, to be told apart."""
+
+    @property
+    def bounds(self) -> Array:
+        """Where each writer's chunks start, and where the last one's end."""
+        return np.append(np.flatnonzero(np.diff(self.writers, prepend=-1)), len(self.writers))
+
+    def only(self, rows: Array) -> Self:
+        """`rows` must ascend."""
+        writers = np.unique(self.writers[rows], return_inverse=True)[1]
+        counts = self.counts.take(rows)
+        return replace(self, counts=counts, writers=writers, sources=self.sources[rows])
+
+    def beside(self, others: "Reference") -> Self:
+        """With other writers after these. They must have been counted in all of these views."""
+        offsets, keys, counts = others.counts
+        kept = np.isin(keys[:, 0] >> HASH_BITS, [NUMBERS[name] for name in self.views])
+        theirs = np.append(0, np.cumsum(kept))[offsets], keys[kept], counts[kept]
+        return replace(
+            self,
+            counts=Counts(*join_rows([self.counts, theirs])),
+            writers=np.append(self.writers, others.writers + self.writers[-1] + 1),
+            sources=np.append(self.sources, others.sources + self.sources.max() + 1),
+        )

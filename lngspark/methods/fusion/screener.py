@@ -1,0 +1,211 @@
+"""Screening and linking by fusion: the core, one to many and many to many."""
+
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import ClassVar, Self
+
+import numpy as np
+from msgspec.structs import replace
+
+from lngspark.errors import InputError
+from lngspark.kernels.counts import Tally
+from lngspark.kernels.jit import Array
+from lngspark.kernels.topk import TopK
+from lngspark.methods.fusion.core import NOT_IN_REFERENCE, Core, Enrolled
+from lngspark.methods.fusion.pairs import Matches, Pairs, matches_of
+from lngspark.methods.fusion.parameters import CHUNK_CHARS, DEFAULT_VIEWS, MOST_CHUNKS
+from lngspark.methods.fusion.reference import Reference
+from lngspark.methods.fusion.retrieval import discounted
+from lngspark.methods.fusion.scoring import standard_score
+from lngspark.methods.fusion.vectors import Vectors
+from lngspark.methods.fusion.verifier import FusionVerifier
+from lngspark.methods.fusion.views import NUMBERS, count
+from lngspark.methods.screener import (
+    NOBODY,
+    Chunks,
+    Corpus,
+    FitContext,
+    ProfileShard,
+    Ranking,
+    Sample,
+    Scorer,
+    Screener,
+)
+from lngspark.methods.verifier import Verifier
+from lngspark.settings import Settings
+from lngspark.text.tokens import tokenise
+
+_RETRIEVE, _COUNT_USES, _RERANK = range(3)
+_TEXTS_AT_ONCE = 128
+_PAIRS_AT_ONCE = 2**15
+_SPARSE_BYTES_A_CHARACTER = 1.2
+_MOST_SPARSE_BYTES = 500_000
+
+
+class FusionScreener(Screener, frozen=True):
+    """The defaults are those of a format 1 index, which names neither."""
+
+    method: ClassVar[str] = "fusion"
+    sample_chars: ClassVar[int] = 3600 * CHUNK_CHARS
+    views: tuple[str, ...] = ("words", "word pairs", "affixes", "patterns")
+    chunk: int = 5500
+
+    def __post_init__(self) -> None:
+        if not self.views or not set(self.views) <= set(NUMBERS) or self.chunk < 1:
+            raise ValueError("unknown views")
+
+    @classmethod
+    def of(cls, settings: Settings, model: Verifier | None) -> Self:
+        """A model has only counts, so the texts beside it are counted as it was."""
+        if isinstance(model, FusionVerifier):
+            reference = model.reference_for(None)
+            return cls(reference.views, reference.chunk_chars)
+        return cls(DEFAULT_VIEWS, CHUNK_CHARS)
+
+    @property
+    def chunk_chars(self) -> int:
+        return self.chunk
+
+    @property
+    def most_chars(self) -> int:
+        return MOST_CHUNKS * self.chunk
+
+    def count(self, texts: Sequence[str]) -> Tally:
+        return (count(tokenise(texts), self.views),)
+
+    def count_together(self, texts: Sequence[str], groups: Array) -> Tally:
+        return (count(tokenise(texts), self.views, groups),)
+
+    def learn(self, corpus: Corpus, context: FitContext) -> Scorer:
+        """A background's and a model's writers join the listed ones in the reference."""
+        reference = self.reference(corpus.sample)
+        reference = replace(reference, rivals=len(corpus.sample.numbers) * context.distinct)
+        if context.background:
+            reference = reference.beside(self.reference(context.background.sample))
+        if isinstance(context.model, FusionVerifier):
+            others = context.model.reference_for(corpus.language)
+            if not set(self.views) <= set(others.views):
+                raise InputError("The model lacks features that the index has. Train it again.")
+            reference = reference.beside(others)
+        return _FusionScorer(Core.fit(reference), corpus.sample.numbers, context.settings)
+
+    def reference(self, sample: Sample) -> Reference:
+        return Reference(self.views, self.chunk, sample.tally[0], sample.authors, sample.sources)
+
+
+@dataclass
+class _Search:
+    own: Array
+    nearest: TopK
+    """By the retrieval score."""
+    best: TopK
+    favourites: list[TopK]
+    """Each voter's."""
+    uses: dict[int, Array]
+    """Of the texts' sparse features by their nearest authors, under each part's first text."""
+
+    def part(self, start: int, count: int) -> "_Search":
+        """A view, through which these texts' state is changed."""
+        texts = slice(start, start + count)
+        nearest, best, *rest = (k.rows(texts) for k in (self.nearest, self.best, *self.favourites))
+        return _Search(self.own[texts], nearest, best, rest, self.uses)
+
+
+class _FusionScorer(Scorer):
+    passes = 3
+
+    def __init__(self, core: Core, sampled: Array, settings: Settings) -> None:
+        """`sampled` has the list's number for each of the reference's first writers."""
+        self._core, self._sampled = core, sampled
+        self._shortlist = None if settings.exhaustive else settings.shortlist
+
+    def profile_bytes(self, chars: float) -> int:
+        sparse = min(_SPARSE_BYTES_A_CHARACTER * chars, _MOST_SPARSE_BYTES)
+        return int(len(self._core.table.keys) + sparse) + 1000
+
+    def batch_size(self, block_authors: int) -> int:
+        return 1000
+
+    def profile(self, authors: Iterable[Chunks], numbers: Array) -> Enrolled:
+        places = np.searchsorted(self._sampled, numbers).clip(max=len(self._sampled) - 1)
+        writers = np.where(self._sampled[places] == numbers, places, NOT_IN_REFERENCE)
+        vectors = [self._core.represent(tally[0], bounds) for tally, bounds in authors]
+        return self._core.enrol(Vectors.join(vectors), writers)
+
+    def begin(self, own: Array, top: int, authors: int) -> _Search:
+        nearest = max(top, self._shortlist or 0, self._core.parameters.neighbours)
+        favourites = [TopK.empty(len(own), 1) for _ in self._core.voters.names]
+        kept = TopK.empty(len(own), min(nearest, authors))
+        return _Search(own, kept, TopK.empty(len(own), top), favourites, {})
+
+    def scan(
+        self,
+        texts: Iterable[Chunks],
+        block: Sequence[ProfileShard],
+        search: _Search,
+        passes: Container[int],
+    ) -> None:
+        step, done = _TEXTS_AT_ONCE, 0
+        if self._shortlist is None:
+            step = max(1, _PAIRS_AT_ONCE // max(len(shard.authors) for shard in block))
+        for tally, bounds in texts:
+            vectors = self._core.represent(tally[0], bounds)
+            for start in range(0, vectors.rows, step):
+                part = vectors.part(start, start + step)
+                uses = search.uses.setdefault(
+                    done + start, np.zeros(len(part.sparse.ids), np.uint8)
+                )
+                self._scan(part, block, search.part(done + start, part.rows), uses, passes)
+            done += vectors.rows
+
+    def conclude(self, search: _Search) -> Ranking:
+        voters, (costs, authors) = self._core.voters, search.best
+        distances, favourites = (np.hstack(own) for own in zip(*search.favourites, strict=True))
+        weights = np.tile(voters.weights, (len(authors), 1))
+        scores = standard_score(-costs, self._core.weights, self._core.parameters.knee)
+        return Ranking(authors, scores, scores, None, voters.names, favourites, distances, weights)
+
+    def _scan(
+        self,
+        texts: Vectors,
+        block: Sequence[ProfileShard],
+        search: _Search,
+        uses: Array,
+        passes: Container[int],
+    ) -> None:
+        core, top = self._core, search.best.ids.shape[1]
+        neighbours = core.parameters.neighbours
+
+        @cache  # By default the neighbours are the shortlist, and one look-up serves both.
+        def nearest(number: int, count: int | None) -> tuple[Pairs, Matches]:
+            shard = block[number]
+            ids = search.nearest.ids[:, :count] if count else shard.authors
+            pairs = _among(shard, ids, search.own)
+            return pairs, matches_of(texts, shard.profiles.profiles, pairs)
+
+        for shard in block if _RETRIEVE in passes else ():
+            costs = core.retrieve(texts, shard.profiles)
+            if (search.own != NOBODY).any():
+                costs[search.own[:, None] == shard.authors] = np.inf
+            search.nearest.offer(costs, shard.authors)
+        for number in range(len(block)) if _COUNT_USES in passes else ():
+            entries = nearest(number, neighbours)[1][0]
+            uses += np.bincount(entries, minlength=len(uses)).astype(np.uint8)
+        if _RERANK in passes:
+            weighed = discounted(texts, uses, neighbours)
+            for number, shard in enumerate(block):
+                pairs, matches = nearest(number, self._shortlist and max(top, self._shortlist))
+                parts = core.weigh(core.standard_scores(weighed, shard.profiles, pairs, matches))
+                authors = shard.authors[pairs.authors]
+                search.best.offer_each(pairs.offsets, -parts.sum(axis=1), authors)
+                for best, votes in zip(search.favourites, core.voters.votes(parts).T, strict=True):
+                    best.offer_each(pairs.offsets, -votes, authors)
+
+
+def _among(shard: ProfileShard, candidates: Array, own: Array) -> Pairs:
+    """Each text with those of its candidates who are in the shard, and did not write it."""
+    places = np.full(shard.authors[-1] + 2, -1, np.int32)
+    places[shard.authors] = np.arange(len(shard.authors))
+    wanted = places[np.minimum(candidates, len(places) - 1)]
+    return Pairs.where(np.where(candidates == own[:, None], -1, wanted))

@@ -1,0 +1,232 @@
+"""Representation: from a text's levels to all that its pair scores need.
+
+Questioned texts, known authors and the reference's probes are all represented in this one way.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lngspark.kernels.counts import Counts, join_rows
+from lngspark.kernels.jit import Array, kernel
+from lngspark.kernels.keyset import number_of
+from lngspark.kernels.simd import WIDTH, as_floats, load, prefetch, splat, store
+from lngspark.methods.fusion.embedding import Embedding
+from lngspark.methods.fusion.features import (
+    CHANNEL,
+    COLUMN,
+    DISCRIMINANTS,
+    RARITY,
+    SHARE,
+    SPARSE,
+    STYLE,
+    TOP_LEVEL,
+    FeatureTable,
+)
+from lngspark.methods.fusion.views import HASH_BITS
+
+UNIT = 2000
+"""Discriminants are whole numbers of this length. Single precision holds their products exactly,
+so the order in which BLAS adds them can't matter."""
+_TINY = 1e-9
+
+
+class Entries(NamedTuple):
+    """Sparse rows, a row per text."""
+
+    offsets: Array
+    ids: Array
+    """A frequent feature's column, or a sparse one's key."""
+    levels: Array
+    """In steps."""
+    channels: Array
+    gains: Array
+    """What the product gains from one step of the other side's level: level x (step x rarity)²."""
+    shares: Array
+    """Of the reference's writers, who use the feature."""
+
+    def part(self, start: int, stop: int) -> "Entries":
+        offsets = self.offsets[start : stop + 1]
+        own = slice(offsets[0], offsets[-1])
+        return Entries(offsets - offsets[0], *(column[own] for column in self[1:]))
+
+
+class Vectors(NamedTuple):
+    frequent: Entries
+    sparse: Entries
+    lengths: Array
+    """`[text, channel]`"""
+    to_centre: Array
+    """The product with the centre, less half of the centre's with itself."""
+    nuisances: Array
+    discriminants: Array
+    usual: Array
+    """`[text, channel]`: its mean cosine with the reference's writers, in the frequent features."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.lengths)
+
+    @classmethod
+    def join(cls, parts: Sequence["Vectors"]) -> "Vectors":
+        frequent, sparse, *rest = zip(*parts, strict=True)
+        entries = Entries(*join_rows(frequent)), Entries(*join_rows(sparse))
+        return cls(*entries, *map(np.concatenate, rest))
+
+    def part(self, start: int, stop: int) -> "Vectors":
+        entries = self.frequent.part(start, stop), self.sparse.part(start, stop)
+        return Vectors(*entries, *(column[start:stop] for column in self[2:]))
+
+
+def encode(levels: Counts, table: FeatureTable) -> tuple[Entries, Entries]:
+    """Levels rounded to steps: those of the frequent features, and those of the others."""
+    keys = levels.keys.ravel()
+    found = _look_up(
+        levels.offsets, keys, levels.counts, *table.vocabulary, table.rows, table.steps
+    )
+    frequent, sparse = (
+        Entries(*_select(levels.offsets, keys, *found, len(table.keys), wanted))
+        for wanted in (True, False)
+    )
+    return frequent, sparse
+
+
+def represent(
+    levels: Counts, table: FeatureTable, embedding: Embedding, mean_profile: Array, channels: int
+) -> Vectors:
+    frequent, sparse = encode(levels, table)
+    squares, sparse_squares, usual = (
+        _by_channel(entries.offsets, entries.channels, entries.gains, factors, channels)
+        for entries, factors in (
+            (frequent, frequent.levels),
+            (sparse, sparse.levels),
+            (frequent, mean_profile[frequent.ids]),
+        )
+    )
+    projections, to_centre, style = _project(
+        *frequent[:3], table.style_steps, embedding.centre, embedding.basis, embedding.scales
+    )
+    nuisances, discriminants = np.hsplit(projections - embedding.origin, [embedding.nuisances])
+    to_centre -= np.square(embedding.centre).sum() / 2
+    squares += sparse_squares
+    squares[:, STYLE] = style - 2 * to_centre - np.square(nuisances).sum(axis=1)
+    squares[:, DISCRIMINANTS], squares[:, SPARSE] = UNIT**2, sparse_squares.sum(axis=1)
+    lengths = np.sqrt(np.maximum(squares, _TINY))
+    spans = np.sqrt(np.square(discriminants).sum(axis=1, keepdims=True))
+    return Vectors(
+        frequent,
+        sparse,
+        lengths,
+        to_centre,
+        np.ascontiguousarray(nuisances),
+        np.rint(discriminants * (UNIT / np.maximum(spans, _TINY))),
+        usual / lengths,
+    )
+
+
+@kernel
+def densely(offsets: Array, columns: Array, levels: Array, width: int) -> Array:
+    matrix = np.zeros((len(offsets) - 1, width), np.uint8)
+    for row in range(len(matrix)):
+        for i in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            matrix[row, columns[i]] = levels[i]
+    return matrix
+
+
+@kernel
+def _by_channel(offsets: Array, channels: Array, gains: Array, factors: Array, width: int) -> Array:
+    sums = np.zeros((len(offsets) - 1, width), np.float32)
+    for row in range(len(sums)):
+        for i in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            sums[row, channels[i]] += gains[i] * factors[i]
+    return sums
+
+
+@kernel
+def _look_up(
+    offsets: Array,
+    keys: Array,
+    levels: Array,
+    bits: Array,
+    before: Array,
+    rows: Array,
+    steps: Array,
+) -> tuple[Array, Array]:
+    """For each entry: its feature's row of the table, with the gain in place of the rarity; and its
+    level in steps. Each loop fetches ahead for the next, so that the cache misses overlap."""
+    found, rounded = np.empty((len(keys), 4), np.float32), np.empty(len(keys), np.uint8)
+    numbers, known = np.empty(len(keys), np.uint32), np.int64(before[-1])
+    for text in range(len(offsets) - 1):
+        own = range(np.uint64(offsets[text]), np.uint64(offsets[text + 1]))
+        for i in own:
+            number = np.int64(number_of(bits, before, keys[i]))
+            numbers[i] = number - 1 + (number == 0) * (1 + known + (keys[i] >> HASH_BITS))
+            prefetch(rows, 4 * numbers[i])
+        for i in own:
+            for field in range(4):
+                found[i, field] = rows[numbers[i], field]
+            step = steps[np.uint32(np.int32(found[i, COLUMN]))]
+            level = min(np.int32(levels[i] / step + np.float32(0.5)), np.int32(TOP_LEVEL))
+            weight = step * found[i, RARITY]
+            rounded[i], found[i, RARITY] = level, np.float32(level) * weight * weight
+    return found, rounded
+
+
+@kernel
+def _select(
+    offsets: Array, keys: Array, found: Array, rounded: Array, columns: int, frequent: bool
+) -> tuple[Array, Array, Array, Array, Array, Array]:
+    """The frequent entries that have any weight, or the others that have."""
+    places, own = np.empty(len(keys) + 1, np.uint32), np.zeros(len(offsets), np.int64)
+    size = np.uint64(0)
+    for text in range(len(offsets) - 1):
+        for i in range(np.uint64(offsets[text]), np.uint64(offsets[text + 1])):
+            places[size] = i
+            size += np.uint64((found[i, RARITY] > 0) & ((found[i, COLUMN] < columns) == frequent))
+        own[text + 1] = size
+    ids, gains = np.empty(size, np.uint32), np.empty(size, np.float32)
+    levels, channels = np.empty(size, np.uint8), np.empty(size, np.uint8)
+    shares = np.empty(size, np.float32)
+    for at in range(size):
+        i = places[at]
+        ids[at] = np.int32(found[i, COLUMN]) if frequent else np.int32(keys[i])
+        levels[at], channels[at] = rounded[i], np.int32(found[i, CHANNEL])
+        gains[at], shares[at] = found[i, RARITY], found[i, SHARE]
+    return own, ids, levels, channels, gains, shares
+
+
+@kernel
+def _project(
+    offsets: Array,
+    columns: Array,
+    levels: Array,
+    weights: Array,
+    centre: Array,
+    basis: Array,
+    scales: Array,
+) -> tuple[Array, Array, Array]:
+    """Each text's weighted levels times the basis, times the centre, and times themselves."""
+    texts, blocks = len(offsets) - 1, basis.shape[1] // WIDTH
+    rows, scaled = np.empty(len(weights) + 1, np.uint32), np.empty(len(weights) + 1, np.float32)
+    projections = np.zeros((texts, basis.shape[1]), np.float32)
+    to_centre, squares = np.zeros(texts, np.float32), np.zeros(texts, np.float32)
+    for text in range(texts):
+        product = square = 0.0
+        used = np.uint64(0)
+        for i in range(np.uint64(offsets[text]), np.uint64(offsets[text + 1])):
+            rows[used], scaled[used] = columns[i], levels[i]
+            used += np.uint64(columns[i] < len(weights))
+        for i in range(used):
+            value = scaled[i] * weights[rows[i]]
+            product += value * centre[rows[i]]
+            square += value * value
+            scaled[i] = value * scales[rows[i]]
+        to_centre[text], squares[text] = product, square
+        for block in range(blocks):
+            total = splat(scaled, 0)
+            for i in range(used):
+                row = as_floats(load(basis, rows[i] * blocks + block))
+                total = total + splat(scaled, scaled[i]) * row
+            store(projections, text * blocks + block, total)
+    return projections, to_centre, squares
