@@ -1,7 +1,7 @@
 """Fits `fusion`'s weights and default thresholds, and prints them for `parameters.py`.
 
-It sees only training sets, `tune` authors, the first two books of each novelist, and other topics
-of CMCC than are reported. The weights minimise the sum of the tasks' log losses. Each task has its
+It sees only training sets, `tune` authors, and other questioned books and topics than are
+reported for the novelists and CMCC. The weights minimise the sum of the tasks' log losses. Each task has its
 own offset and a slightly free scale, as a user's calibration would give it. A single pair's
 evidence is divided by a deviation that depends on the weights in use, so run it until they settle.
 """
@@ -41,7 +41,14 @@ from lngspark.pipelines.stages.passages import IN_ORDER, author_chunks, concat
 from lngspark.reading.records import Record
 from lngspark.settings import Settings
 
-IMPORTANCE = {"bloggers": 8, "reporters": 6, "genres": 2, "pairs": 6, "30 bloggers": 0.5}
+IMPORTANCE = {
+    "bloggers": 8,
+    "reporters": 6,
+    "novelists": 4,
+    "genres": 2,
+    "pairs": 6,
+    "30 bloggers": 0.5,
+}
 """Any other screening has 1, and a PAN set 4."""
 SHORTLIST = Settings().shortlist
 COLUMNS = 4
@@ -90,7 +97,7 @@ def all_trials():
     for places in (np.arange(len(articles)) % 50, 49 - np.arange(len(articles)) % 50):
         known, asked = (list(compress(articles, own)) for own in (places < 34, places >= 38))
         yield screening("reporters", known, asked)
-    yield screening("novelists", *tasks.novelists((1,), 0, 50, 20))
+    yield screening("novelists", *tasks.novelists((1, 2), 0, 50, 20))
     yield screening("novelists, little text", *tasks.novelists((0,), 1, 7, 20))
     for topics in ("MPS", "CMS", "GIP"):
         yield from (screening("genres", *sides) for sides in tasks.genres(topics))
@@ -156,7 +163,7 @@ def pan_folds(task, problems, folds=5):
 def score(trial, p):
     """Saturated scores `[text, candidate, channel]`, which candidate is right, and each
     column's share of the weights."""
-    core = Core.fit(replace(trial.reference, rivals=len(trial.sampled)), p)
+    core = Core.fit(replace(trial.reference, rivals=len(trial.sampled) or None), p)
     known, asked = core.represent(*trial.known), core.represent(*trial.asked)
     writers = np.full(known.rows, NOT_IN_REFERENCE)
     writers[trial.sampled] = np.arange(len(trial.sampled))

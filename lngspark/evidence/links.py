@@ -15,7 +15,7 @@ from lngspark.evidence.fdr import q_values
 from lngspark.kernels.jit import Array
 
 LEAST_ACCOUNTS = 8
-_LARGEST_BONUS = 4.0
+_LEAST_LOG_P = -600
 
 
 class Links(NamedTuple):
@@ -43,12 +43,8 @@ def assess_links(neighbours: Array, closeness: Array, top: int) -> Links:
     if accounts < LEAST_ACCOUNTS:
         return Links(first, second, scores, None, None)
     centres, scale = _null_distribution(closeness)
-    # -ln E, where E = (accounts - 1) * P(null >= score) is the expected count of non-targets.
-    surprise = -log_ndtr(((centres[first] + centres[second]) / 2 - scores) / scale) - np.log(
-        accounts - 1
-    )
-    surprise += _shared_neighbour_bonus(first, second, surprise, accounts)
-    p_values = np.exp(-surprise.clip(max=600)).clip(max=accounts - 1) / (accounts - 1)
+    log_p = log_ndtr(((centres[first] + centres[second]) / 2 - scores) / scale)
+    p_values = np.exp(log_p.clip(min=_LEAST_LOG_P))
     order, all_pairs = np.argsort(p_values), accounts * (accounts - 1) // 2
     counts = np.append(np.ones(len(pairs)), all_pairs - len(pairs))
     q = np.empty(len(pairs))
@@ -80,20 +76,3 @@ def _null_distribution(closeness: Array) -> tuple[Array, float]:
     centred = quantiles - quantiles.mean()
     scale = max(float(np.median(seen @ centred) / (centred @ centred)), 1e-9)
     return seen.mean(axis=1) - scale * quantiles.mean(), scale
-
-
-def _shared_neighbour_bonus(first: Array, second: Array, surprise: Array, accounts: int) -> Array:
-    """max over c of min(surprise(a, c), surprise(b, c)), from 0 to _LARGEST_BONUS.
-
-    Authorship is transitive, so two accounts that are both near a third are likelier to be linked.
-    """
-    ties: list[dict[int, float]] = [{} for _ in range(accounts)]
-    for pair in np.flatnonzero(surprise > 0):
-        a, b = int(first[pair]), int(second[pair])
-        ties[a][b] = ties[b][a] = min(float(surprise[pair]), _LARGEST_BONUS)
-    return np.array(
-        [
-            max((min(ties[a][c], ties[b][c]) for c in ties[a].keys() & ties[b].keys()), default=0.0)
-            for a, b in zip(first.tolist(), second.tolist(), strict=True)
-        ]
-    )

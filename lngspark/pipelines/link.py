@@ -64,8 +64,8 @@ def link(
         rows, fdr = rows_of(tables["results"], "q_value", "decision"), run.settings.fdr
         if withheld := sum(q is not None and q <= fdr and d != "same" for q, d in rows):
             run.notes.append(
-                f"Pairs that stand out but are undecided: {withheld:,}. They may only share a "
-                "topic, or one account has too little text."
+                f"Pairs that stand out but are undecided: {withheld:,}. One account has too "
+                "little text."
             )
         results = outputs.summarise(run, ["q_value", "author_a", "author_b"])
     return run, results

@@ -1,5 +1,6 @@
 """`screen`: rank the listed authors for every questioned text."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
@@ -72,13 +73,13 @@ def rank_authors(
     listed, screener = prepare.listed_authors(job, authors, model)
     others = prepare.background_authors(job, background, screener)
     check = partial(prepare.skip_tiny, screener=screener)
-    texts = prepare.documents(job, questioned, "texts", check)
+    texts = partial(prepare.documents, job, questioned, "texts", check)
     return _rank(job, texts, listed, screener, model, others)
 
 
 def _rank(
     job: Job,
-    texts: Shards[pa.Table],
+    read_texts: Callable[[], Shards[pa.Table]],
     authors: Authors,
     screener: Screener,
     model: Verifier | None,
@@ -89,11 +90,12 @@ def _rank(
     others = CountedAuthors(background, screener) if background else None
     context = FitContext(settings, model, others)
     with job.stage("screening"):
-        # The scorer is fitted on one core of the driver, while the engine runs the trials.
+        # Reading a file and fitting the scorer take one core, so the trials run beside them.
         with one_thread(), ThreadPoolExecutor(1) as beside:
             for own in filter(None, (corpus, others)):
                 own.sample  # noqa: B018  # Drawn once, before two threads want it.
             trials = beside.submit(run_trials, corpus, screener, context, engine)
+            texts = read_texts()
             scorer = screener.learn(corpus, context)
         gallery = Gallery(authors, authors.together(screener), screener, scorer, settings)
         calibrator = calibrate(trials.result(), corpus, gallery, engine)
@@ -140,8 +142,8 @@ def _screen_collection(
         listed = prepare.as_authors(run, known, screener)
         if not len(listed.names):
             raise InputError(f"{problem.name} in {location} has no usable text by any candidate.")
-        questioned = tables.map(partial(_below, prefix=f"{problem.name}/{problem.unknown_folder}/"))
-        screening = _rank(run, questioned, listed, screener, model, others)
+        below = partial(_below, prefix=f"{problem.name}/{problem.unknown_folder}/")
+        screening = _rank(run, partial(tables.map, below), listed, screener, model, others)
         run.write(screening.batches, _SCHEMAS | {"answers": ANSWERS}, "Screening")
         run.record |= screening.record
     _write_predictions(run, collection)

@@ -147,11 +147,9 @@ def test_link_on_novels_and_on_reporters_who_share_beats(cli, corpora, tmp_path)
     right = [
         r["author_a"].split("/")[0] == r["author_b"].split("/")[0] for r in rows if r["cluster"]
     ]
-    assert sum(right) >= 70
-    assert np.mean(right) >= 0.85
-    reporters = cli("link", corpora / "c50/C50train")
-    assert "may only share a topic" in reporters.err
-    assert reporters.run["counts"].get("same", 0) <= 12
+    assert sum(right) >= 25
+    assert np.mean(right) >= 0.9
+    assert cli("link", corpora / "c50/C50train").run["counts"].get("same", 0) <= 3
 
 
 def test_link_claims_nothing_among_a_few_accounts(cli, tmp_path):

@@ -73,7 +73,8 @@ class Core(Struct, frozen=True, dict=True):
 
         rows = _in_turns(reference, 1)[: p.probes]
         probes = represent(levels.take(rows), table, embedding, mean, channels)
-        each = float(np.median(np.diff(bounds)[: reference.rivals])) if reference.rivals else None
+        rivals = reference.rivals
+        each = rivals and float(np.median(np.diff(bounds)[:rivals]))
         shares = regimes(_worth(reference, p), each, p)
         core = cls(p, views, shares, table, embedding, mean, probes, writers[rows], mean)
         moments = core._probe(cohort, np.arange(cohort.rows))
@@ -182,4 +183,4 @@ def _fit_embedding(
     rows = rows[(writers[rows] < len(means)) & (np.bincount(writers)[writers[rows]] > 1)]
     rows, centre = rows[: p.embedding_rows], steps.mean(axis=0, dtype=np.float32)
     chunks, means, centre = (own * weights for own in (steps[rows], means, centre))
-    return Embedding.fit(chunks, writers[rows], means, centre, reference.rivals, p)
+    return Embedding.fit(chunks, writers[rows], means, centre, reference.rivals or 0, p)

@@ -55,6 +55,11 @@ class FeatureTable(Struct, frozen=True):
         s = everything.only(everything.chunks > 1)
         # What one writer alone uses is mostly a topic, so it is frequent only if there is room.
         frequent = np.lexsort((-s.chunks, s.writers < 2))[: p.frequent]
+        # Features that would have no weight are left unknown, which keeps the table in cache.
+        sparse_views = np.array([view.name in p.sparse_views for view in VIEWS])
+        kept = sparse_views[s.keys >> HASH_BITS]
+        kept[frequent] = True
+        s, frequent = s.only(kept), np.cumsum(kept)[frequent] - 1
         view_of = np.append(s.keys >> HASH_BITS, np.arange(len(VIEWS)))
         columns = len(frequent) + view_of
         columns[frequent] = np.arange(len(frequent))
@@ -67,9 +72,7 @@ class FeatureTable(Struct, frozen=True):
         # If a writer who used a feature uses it again with probability share + reliability, a match
         # has a log likelihood ratio of log(1 + reliability / share). Each side has about its root.
         rarities = np.log1p(2 * _reliabilities(everything, s, p) / shares) ** p.rarity_power
-        rarities *= (columns < len(frequent)) | np.isin(
-            view_of, [NUMBERS[v] for v in p.sparse_views]
-        )
+        rarities[len(s.keys) :] *= sparse_views
         users = np.pad(s.writers, (0, len(VIEWS))) / (writers[-1] + 1)
         rows = np.stack([columns, channels, rarities, users], axis=1, dtype=np.float32)
 
@@ -167,7 +170,8 @@ def _style_weights(s: _Statistics, writers: Array, sources: Array, p: Parameters
     view_of, partners = s.keys >> HASH_BITS, _pairing(writers, sources)[1]
     variances = s.square * s.chunks / len(writers) - (1 - _LEAST_RELATIVE_VARIANCE) * s.mean**2
     shares = np.array([p.style_shares.get(view.name, 1.0) for view in VIEWS])
-    squares = shares[view_of] / np.bincount(view_of, variances)[view_of]
+    squares = variances**-p.standardisation
+    squares *= shares[view_of] / np.bincount(view_of, variances * squares)[view_of]
     correlations = s.covariance / variances / max(partners.sum(), 1)
     usual = np.bincount(view_of, correlations)[view_of] / np.bincount(view_of)[view_of]
     paired = len(np.unique(writers[partners > 0]))

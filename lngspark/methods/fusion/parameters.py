@@ -56,7 +56,7 @@ much; and with many writers."""
 
 class Parameters(Struct, frozen=True, kw_only=True):
     # Features.
-    frequent: int = 12288
+    frequent: int = 16384
     """How many features are held densely."""
     style_features: int = 8192
     """How many of those, the commonest, make up the style score and the discriminants."""
@@ -71,6 +71,8 @@ class Parameters(Struct, frozen=True, kw_only=True):
     rarity_power: float = 0.65
     writers_to_trust: float = 600
     """The same for the style score, which needs more evidence, since its features are many."""
+    standardisation: float = 0.4
+    """In the style score: 0 leaves the levels as they are, and 1 gives each the same variance."""
     style_shares: dict[str, float]
     """Each view's part of the style score's variance. Any other view has 1."""
 
@@ -142,7 +144,7 @@ PARAMETERS = Parameters(
     },
 )
 PLAIN = Thresholds(2.5, -1.05, same=-0.3, different=-2.8, least_words=500, floor=-0.7)
-LEARNT = Thresholds(1.25, 1.12, same=3.6, different=-1.1, least_words=300, floor=2.5)
+LEARNT = Thresholds(1.27, 1.10, same=3.5, different=-1.1, least_words=300, floor=2.5)
 PLAIN_WEIGHTS = {
     "words": 0.5,
     "short words": 1.5,

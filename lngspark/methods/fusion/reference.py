@@ -21,8 +21,9 @@ class Reference(Struct, frozen=True):
     """Numbered from 0, without gaps."""
     sources: np.ndarray
     """Equal for chunks of one text, book or thread, which are no independent samples."""
-    rivals: int = 0
-    """How many of the first writers are candidates on one list, to be told apart."""
+    rivals: int | None = None
+    """On a list, how many of the first writers are candidates who are known to be different
+    people. None for single pairs."""
 
     @property
     def bounds(self) -> Array:

@@ -65,7 +65,7 @@ def standard_score(evidence: Array, weights: Array, knee: float) -> Array:
 
 def regimes(writers: float, chunks_each: float | None, p: Parameters) -> Array:
     """The share that each column of weights has, for a reference of so many writers, and a list
-    whose candidates have so many chunks each.
+    whose rival candidates have so many chunks each.
 
     Among few writers a rare feature is mostly a topic, and it takes many to show a habit. A topic
     is little evidence in a single pair. It does help to tell a short list's candidates apart,
@@ -87,7 +87,7 @@ def channel_weights(views: tuple[str, ...], shares: Array, p: Parameters) -> Arr
 
 
 class Voters(NamedTuple):
-    """The channels as users see them: the three overall cosines, then each view's bands together."""
+    """The channels as users see them: the first three, then each view's bands together."""
 
     names: list[str]
     weights: Array

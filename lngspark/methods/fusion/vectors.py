@@ -30,6 +30,7 @@ UNIT = 2000
 """Discriminants are whole numbers of this length. Single precision holds their products exactly,
 so the order in which BLAS adds them can't matter."""
 _TINY = 1e-9
+_FETCHED_AHEAD = 32
 
 
 class Entries(NamedTuple):
@@ -44,7 +45,7 @@ class Entries(NamedTuple):
     gains: Array
     """What the product gains from one step of the other side's level: level x (step x rarity)²."""
     shares: Array
-    """Of the reference's writers, who use the feature."""
+    """Of the reference's writers, who use a sparse feature."""
 
     def part(self, start: int, stop: int) -> "Entries":
         offsets = self.offsets[start : stop + 1]
@@ -82,14 +83,26 @@ class Vectors(NamedTuple):
 def encode(levels: Counts, table: FeatureTable) -> tuple[Entries, Entries]:
     """Levels rounded to steps: those of the frequent features, and those of the others."""
     keys = levels.keys.ravel()
-    found = _look_up(
-        levels.offsets, keys, levels.counts, *table.vocabulary, table.rows, table.steps
+    frequent, sparse = _room(levels.rows, len(keys)), _room(levels.rows, len(keys))
+    frequent = frequent._replace(shares=np.zeros(0, np.float32))
+    numbers = _numbers(keys, *table.vocabulary)
+    _encode(
+        levels.offsets,
+        keys,
+        levels.counts,
+        numbers,
+        table.rows,
+        table.steps,
+        len(table.keys),
+        frequent[:],
+        sparse[:],
     )
-    frequent, sparse = (
-        Entries(*_select(levels.offsets, keys, *found, len(table.keys), wanted))
-        for wanted in (True, False)
-    )
-    return frequent, sparse
+    return frequent.part(0, levels.rows), sparse.part(0, levels.rows)
+
+
+def _room(rows: int, size: int) -> Entries:
+    kinds = np.uint32, np.uint8, np.uint8, np.float32, np.float32
+    return Entries(np.zeros(rows + 1, np.int64), *(np.empty(size + 1, kind) for kind in kinds))
 
 
 def represent(
@@ -144,56 +157,55 @@ def _by_channel(offsets: Array, channels: Array, gains: Array, factors: Array, w
 
 
 @kernel
-def _look_up(
-    offsets: Array,
-    keys: Array,
-    levels: Array,
-    bits: Array,
-    before: Array,
-    rows: Array,
-    steps: Array,
-) -> tuple[Array, Array]:
-    """For each entry: its feature's row of the table, with the gain in place of the rarity; and its
-    level in steps. Each loop fetches ahead for the next, so that the cache misses overlap."""
-    found, rounded = np.empty((len(keys), 4), np.float32), np.empty(len(keys), np.uint8)
+def _numbers(keys: Array, bits: Array, before: Array) -> Array:
+    """Each key's row of the table, with no branch on whether it is known."""
     numbers, known = np.empty(len(keys), np.uint32), np.int64(before[-1])
-    for text in range(len(offsets) - 1):
-        own = range(np.uint64(offsets[text]), np.uint64(offsets[text + 1]))
-        for i in own:
-            number = np.int64(number_of(bits, before, keys[i]))
-            numbers[i] = number - 1 + (number == 0) * (1 + known + (keys[i] >> HASH_BITS))
-            prefetch(rows, 4 * numbers[i])
-        for i in own:
-            for field in range(4):
-                found[i, field] = rows[numbers[i], field]
-            step = steps[np.uint32(np.int32(found[i, COLUMN]))]
-            level = min(np.int32(levels[i] / step + np.float32(0.5)), np.int32(TOP_LEVEL))
-            weight = step * found[i, RARITY]
-            rounded[i], found[i, RARITY] = level, np.float32(level) * weight * weight
-    return found, rounded
+    for i in range(len(keys)):
+        ahead = keys[min(i + _FETCHED_AHEAD, len(keys) - 1)] >> 6
+        prefetch(bits, ahead)
+        prefetch(before, ahead)
+        number = np.int64(number_of(bits, before, keys[i]))
+        numbers[i] = number - 1 + (number == 0) * (1 + known + (keys[i] >> HASH_BITS))
+    return numbers
 
 
 @kernel
-def _select(
-    offsets: Array, keys: Array, found: Array, rounded: Array, columns: int, frequent: bool
-) -> tuple[Array, Array, Array, Array, Array, Array]:
-    """The frequent entries that have any weight, or the others that have."""
-    places, own = np.empty(len(keys) + 1, np.uint32), np.zeros(len(offsets), np.int64)
-    size = np.uint64(0)
+def _encode(
+    offsets: Array,
+    keys: Array,
+    levels: Array,
+    numbers: Array,
+    rows: Array,
+    steps: Array,
+    columns: int,
+    frequent: tuple[Array, ...],
+    sparse: tuple[Array, ...],
+) -> None:
+    """Each entry is written to both outputs and kept in at most one, which needs no branch."""
+    own_offsets, own_columns, own_levels, own_channels, own_gains, _ = frequent
+    rare_offsets, rare_keys, rare_levels, rare_channels, rare_gains, rare_shares = sparse
+    m = n = np.uint64(0)
     for text in range(len(offsets) - 1):
-        for i in range(np.uint64(offsets[text]), np.uint64(offsets[text + 1])):
-            places[size] = i
-            size += np.uint64((found[i, RARITY] > 0) & ((found[i, COLUMN] < columns) == frequent))
-        own[text + 1] = size
-    ids, gains = np.empty(size, np.uint32), np.empty(size, np.float32)
-    levels, channels = np.empty(size, np.uint8), np.empty(size, np.uint8)
-    shares = np.empty(size, np.float32)
-    for at in range(size):
-        i = places[at]
-        ids[at] = np.int32(found[i, COLUMN]) if frequent else np.int32(keys[i])
-        levels[at], channels[at] = rounded[i], np.int32(found[i, CHANNEL])
-        gains[at], shares[at] = found[i, RARITY], found[i, SHARE]
-    return own, ids, levels, channels, gains, shares
+        for i in range(offsets[text], offsets[text + 1]):
+            prefetch(rows, rows.shape[1] * numbers[min(i + _FETCHED_AHEAD, len(keys) - 1)])
+            at = np.uint64(i)
+            number = numbers[at]
+            column, channel = np.int32(rows[number, COLUMN]), np.int32(rows[number, CHANNEL])
+            step = steps[np.uint32(column)]
+            level = min(np.int32(levels[at] / step + np.float32(0.5)), np.int32(TOP_LEVEL))
+            weight = step * rows[number, RARITY]
+            gain = np.float32(level) * weight * weight
+            own_columns[m], own_levels[m], own_channels[m], own_gains[m] = (
+                column,
+                level,
+                channel,
+                gain,
+            )
+            rare_keys[n], rare_levels[n], rare_channels[n] = keys[at], level, channel
+            rare_gains[n], rare_shares[n] = gain, rows[number, SHARE]
+            m += np.uint64((gain > 0) & (column < columns))
+            n += np.uint64((gain > 0) & (column >= columns))
+        own_offsets[text + 1], rare_offsets[text + 1] = m, n
 
 
 @kernel

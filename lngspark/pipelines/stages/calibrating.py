@@ -74,7 +74,8 @@ def _without_own_author(corpus: CountedAuthors, gallery: Gallery, engine: Engine
     chosen = np.argsort(places, kind="stable")[:_MOST_WHOLE_LIST_PROBES]
     # A table is searched author by author, so each has at most one row by any.
     turns = (chosen[places[chosen] == place] for place in np.unique(places[chosen]))
-    tables = [with_counts(drawn.take(rows), take_rows(sample.tally, rows)) for rows in turns]
+    parts = [rows for turn in turns for rows in np.array_split(turn, min(len(turn), engine.slots))]
+    tables = [with_counts(drawn.take(rows), take_rows(sample.tally, rows)) for rows in parts]
     return gallery.others(engine.spread(tables), RIVALS)[2]
 
 

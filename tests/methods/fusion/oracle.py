@@ -167,7 +167,8 @@ class Oracle:
             with_pairs = np.sum(np.bincount(writer) > 1)
             trust = with_pairs / (with_pairs + p.writers_to_trust)
             relative = 1 + trust * (correlation / max(correlation.mean(), 0.005) - 1)
-            part = p.style_shares.get(view, 1) / spread[own].sum()
+            part = spread[own] ** -p.standardisation
+            part *= p.style_shares.get(view, 1) / (part @ spread[own])
             self.style[own] = np.sqrt(part * np.maximum(relative, 0.5))
         self.style /= np.sqrt(spread @ self.style**2)
 
