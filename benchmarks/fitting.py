@@ -1,7 +1,7 @@
 """Fits `fusion`'s weights and default thresholds, and prints them for `parameters.py`.
 
-It sees only training sets, `tune` authors, and other questioned books and topics than are
-reported for the novelists and CMCC. The weights minimise the sum of the tasks' log losses. Each task has its
+It sees only training sets, `tune` authors, and other questioned books and topics than are reported
+for the novelists and CMCC. The weights minimise the sum of the tasks' log losses. Each task has its
 own offset and a slightly free scale, as a user's calibration would give it. A single pair's
 evidence is divided by a deviation that depends on the weights in use, so run it until they settle.
 """

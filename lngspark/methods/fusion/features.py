@@ -170,7 +170,9 @@ def _style_weights(s: _Statistics, writers: Array, sources: Array, p: Parameters
     view_of, partners = s.keys >> HASH_BITS, _pairing(writers, sources)[1]
     variances = s.square * s.chunks / len(writers) - (1 - _LEAST_RELATIVE_VARIANCE) * s.mean**2
     shares = np.array([p.style_shares.get(view.name, 1.0) for view in VIEWS])
-    squares = variances**-p.standardisation
+    # A handful of chunks can't show a feature's variance.
+    shown = len(writers) ** 2 / (len(writers) ** 2 + p.chunks_to_standardise**2)
+    squares = variances ** (-p.standardisation * shown)
     squares *= shares[view_of] / np.bincount(view_of, variances * squares)[view_of]
     correlations = s.covariance / variances / max(partners.sum(), 1)
     usual = np.bincount(view_of, correlations)[view_of] / np.bincount(view_of)[view_of]

@@ -73,6 +73,8 @@ class Parameters(Struct, frozen=True, kw_only=True):
     """The same for the style score, which needs more evidence, since its features are many."""
     standardisation: float = 0.4
     """In the style score: 0 leaves the levels as they are, and 1 gives each the same variance."""
+    chunks_to_standardise: float = 8
+    """A reference of this many is standardised half as far."""
     style_shares: dict[str, float]
     """Each view's part of the style score's variance. Any other view has 1."""
 

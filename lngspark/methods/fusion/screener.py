@@ -38,7 +38,7 @@ from lngspark.text.tokens import tokenise
 
 _RETRIEVE, _COUNT_USES, _RERANK = range(3)
 _TEXTS_AT_ONCE = 128
-_PAIRS_AT_ONCE = 2**15
+_TEXTS_AT_ONCE_WITH_ALL = 8
 _SPARSE_BYTES_A_CHARACTER = 1.2
 _MOST_SPARSE_BYTES = 500_000
 
@@ -146,9 +146,8 @@ class _FusionScorer(Scorer):
         search: _Search,
         passes: Container[int],
     ) -> None:
-        step, done = _TEXTS_AT_ONCE, 0
-        if self._shortlist is None:
-            step = max(1, _PAIRS_AT_ONCE // max(len(shard.authors) for shard in block))
+        # The parts must be the same for every block, since `uses` is kept by part.
+        step, done = _TEXTS_AT_ONCE if self._shortlist else _TEXTS_AT_ONCE_WITH_ALL, 0
         for tally, bounds in texts:
             vectors = self._core.represent(tally[0], bounds)
             for start in range(0, vectors.rows, step):

@@ -32,11 +32,12 @@ def features(text):
         return [tuple(symbols[i : i + n]) for n in lengths for i in range(len(symbols) - n + 1)]
 
     def opened(symbols, tag):
-        """Runs of two and three, cut short at the start. A run of one is of no length or kind."""
+        """Runs of two and three, cut short at the start. A short run is of no kind, and one of a
+        single token is of no length either."""
         runs = (symbols[max(0, i - n) : i] for n in (2, 3) for i in range(1, len(symbols) + 1))
         lengths = [2] * len(symbols) + [3] * len(symbols)
         return [
-            (n, tag * (n == 2), *run) if run[1:] else run[0]
+            (n, len(run) == n and tag, *run) if run[1:] else run[0]
             for run, n in zip(runs, lengths, strict=True)
         ]
 
@@ -54,7 +55,8 @@ def features(text):
         "words": lower,
         "word pairs": list(zip([None, *lower], spaced, lower, strict=False)),
         "affixes": [a for i in places if long[i] for a in ((0, typed[i][:4]), (1, lower[i][-3:]))],
-        "patterns": opened(shapes, 0) + opened([shapes[i] for i in places if not word[i]], 1),
+        "patterns": opened(shapes, "all")
+        + opened([shapes[i] for i in places if not word[i]], "marks"),
         "spellings": list(zip(lower, typing, strict=True)),
         "typography": grams([(kind(i), typing[i]) for i in places], 2, 3, 4),
         "gaps": [
@@ -167,7 +169,8 @@ class Oracle:
             with_pairs = np.sum(np.bincount(writer) > 1)
             trust = with_pairs / (with_pairs + p.writers_to_trust)
             relative = 1 + trust * (correlation / max(correlation.mean(), 0.005) - 1)
-            part = spread[own] ** -p.standardisation
+            shown = 1 / (1 + (p.chunks_to_standardise / len(levels)) ** 2)
+            part = spread[own] ** (-p.standardisation * shown)
             part *= p.style_shares.get(view, 1) / (part @ spread[own])
             self.style[own] = np.sqrt(part * np.maximum(relative, 0.5))
         self.style /= np.sqrt(spread @ self.style**2)

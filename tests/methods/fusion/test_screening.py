@@ -40,7 +40,9 @@ def test_a_thousand_authors_and_one_more_get_the_same_scores(cli, tmp_path):
     known = [{"author": str(a), "text": prose(a, s, 120)} for a in range(1001) for s in range(2)]
     asked = {author: prose(author, "new", 300) for author in range(100)}
     fewer, more = (firsts(cli, tmp_path, rows, asked) for rows in (known[:-2], known))
-    assert np.mean([fewer[key]["author"] == more[key]["author"] for key in fewer]) >= 0.9
+    right = [sum(key == row["author"] for key, row in own.items()) for own in (fewer, more)]
+    assert min(right) >= 60
+    assert abs(right[0] - right[1]) <= 5
     assert np.median(abs(scores(fewer.values()) / scores(more.values()) - 1)) < 0.05
 
 
