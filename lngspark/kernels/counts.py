@@ -51,6 +51,11 @@ def offsets_of(lengths: Sequence[int] | Array) -> Array:
     return offsets
 
 
+def row_numbers(offsets: Array) -> Array:
+    """The row that each entry is in."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
 def join_rows(parts: Sequence[tuple[Array, ...]]) -> tuple[Array, ...]:
     """Sparse rows end to end. Each part is its offsets, then the arrays that they index."""
     if len(parts) == 1:

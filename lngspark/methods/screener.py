@@ -112,8 +112,6 @@ class Scorer(ABC):
     """
 
     passes = 1
-    can_pass_over = True
-    """Whether a search that passes over an author ranks the others as if that one were unlisted."""
 
     @abstractmethod
     def profile_bytes(self, chars: float) -> int:
@@ -203,6 +201,8 @@ class Screener(Struct, frozen=True):
     method: ClassVar[str]
     sample_chars: ClassVar[int] = 3_000_000
     """How much of the known text to learn and calibrate from."""
+    can_pass_over: ClassVar[bool] = True
+    """Whether a search that passes over an author ranks the others as if that one were unlisted."""
 
     @classmethod
     def of(cls, settings: Settings, model: Verifier | None) -> Self:

@@ -90,14 +90,14 @@ def _rank(
     others = CountedAuthors(background, screener) if background else None
     context = FitContext(settings, model, others)
     with job.stage("screening"):
-        # Reading a file and fitting the scorer take one core, so the trials run beside them.
-        with one_thread(), ThreadPoolExecutor(1) as beside:
+        # Reading a file and fitting the scorer take one core, so these three run side by side.
+        with one_thread(), ThreadPoolExecutor(2) as beside:
             for own in filter(None, (corpus, others)):
-                own.sample  # noqa: B018  # Drawn once, before two threads want it.
+                own.sample  # noqa: B018  # Drawn once, before several threads want it.
             trials = beside.submit(run_trials, corpus, screener, context, engine)
+            scorer = beside.submit(screener.learn, corpus, context)
             texts = read_texts()
-            scorer = screener.learn(corpus, context)
-        gallery = Gallery(authors, authors.together(screener), screener, scorer, settings)
+        gallery = Gallery(authors, authors.together(screener), screener, scorer.result(), settings)
         calibrator = calibrate(trials.result(), corpus, gallery, engine)
         rankings = gallery.search(texts.map(_queries), max(settings.top, RIVALS))
         batches = decide(rankings, calibrator, corpus, engine.share(authors.names), settings)

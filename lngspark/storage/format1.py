@@ -8,7 +8,7 @@ from lngspark.kernels.counts import Counts, offsets_of
 from lngspark.kernels.jit import Array
 from lngspark.kernels.symbols import keys_of, unigram_symbols
 from lngspark.methods.fusion.cohort import Cohort
-from lngspark.methods.fusion.core import NOT_IN_REFERENCE, Core
+from lngspark.methods.fusion.impostors import Impostors
 from lngspark.methods.fusion.pair_scorer import PairScorer
 from lngspark.methods.fusion.pairs import Pairs
 from lngspark.methods.fusion.reference import Reference
@@ -90,15 +90,12 @@ def _non_target_evidence(reference: Reference) -> Array:
     for fold in range(folds):
         held = writers % folds == fold
         # With under four writers, none can be spared.
-        core = Core.fit(reference.only(np.flatnonzero(~held)) if folds > 1 else reference)
+        impostors = Impostors.fit(reference.only(np.flatnonzero(~held)) if folds > 1 else reference)
         rows = np.flatnonzero(held)[:: 1 + held.sum() // _TEXTS_A_FOLD]
-        texts = core.represent(reference.counts.take(rows), np.arange(len(rows) + 1))
+        texts = impostors.core.represent(reference.counts.take(rows), np.arange(len(rows) + 1))
         others = writers[rows, None] != writers[rows]
         pairs = Pairs.where(np.where(others, np.arange(len(rows)), -1))
-        enrolled = core.enrol(texts, np.full(len(rows), NOT_IN_REFERENCE))
-        usual, spreads = (own[pairs.texts] for own in core.among_impostors(texts))
-        parts = core.weigh(core.standard_scores(texts, enrolled, pairs)) - usual * core.weights
-        evidence.append(parts.sum(axis=1) / spreads)
+        evidence.append(impostors.compare(texts, texts, pairs).leads @ impostors.core.weights)
     return np.concatenate(evidence)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lngspark.kernels.counts import Counts
+from lngspark.kernels.counts import Counts, row_numbers
 from lngspark.kernels.jit import Array
 from lngspark.methods.fusion.views import HASH_BITS, VIEWS
 
@@ -46,7 +46,7 @@ class CohortDistance(Struct, frozen=True):
 
 def _rates(counts: Counts, wanted: Array) -> tuple[Array, Array]:
     """`[row, key]`: its rate within its view, and the row's count of that view."""
-    keys, rows = counts.keys.ravel(), np.repeat(np.arange(counts.rows), np.diff(counts.offsets))
+    keys, rows = counts.keys.ravel(), row_numbers(counts.offsets)
     cells = rows * len(VIEWS) + (keys >> HASH_BITS)
     totals = np.bincount(cells, counts.counts, counts.rows * len(VIEWS)).reshape(counts.rows, -1)
     sizes = np.maximum(totals, 1)[:, wanted >> HASH_BITS]

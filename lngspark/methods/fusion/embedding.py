@@ -6,8 +6,8 @@ writers' means, and v and e its leading eigenvectors and eigenvalues, two centre
 product x·y - Σ (v·x)(v·y) e / (e + ridge). On a list, S has a part of the scatter between the
 candidates too, so that what several of them share counts for less.
 
-The discriminants are the directions in which writers
-then differ most, as in linear discriminant analysis.
+The discriminants are the directions in which writers then differ most, as in linear discriminant
+analysis.
 """
 
 from typing import Self
@@ -49,7 +49,7 @@ class Embedding(Struct, frozen=True):
         sizes = (np.bincount(writers, minlength=1)[writers] * (writers < rivals)).astype(np.float32)
         shares = p.between_share * sizes**2 / (sizes**2 + p.much_text**2)
         chunks += np.sqrt(shares)[:, None] * means[writers]
-        spreads, within = _principal_axes(chunks, p.nuisances)
+        spreads, within = _principal_axes(chunks, -(-len(centre) // p.features_a_nuisance))
         removed = spreads / (spreads + ridge)
         shrunk = (1 - np.sqrt(1 - removed))[:, None] * within
 
@@ -77,7 +77,7 @@ def _principal_axes(rows: Array, count: int) -> tuple[Array, Array]:
     rows' products, by subspace iteration (Halko, Martinsson and Tropp, 2011)."""
     products, width = rows @ rows.T, count + _OVERSAMPLING
     subspace = np.eye(len(rows), dtype=np.float32)
-    if width < len(rows):
+    if width * _ITERATIONS < len(rows):  # Otherwise the exact answer costs no more.
         subspace = np.random.default_rng(0).standard_normal((len(rows), width), np.float32)
         for _ in range(_ITERATIONS):
             subspace = np.linalg.qr(products @ subspace)[0]

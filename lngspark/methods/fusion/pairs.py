@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lngspark.kernels.counts import offsets_of
+from lngspark.kernels.counts import offsets_of, row_numbers
 from lngspark.kernels.jit import Array, inlined, kernel
 from lngspark.kernels.postings import InvertedIndex
 from lngspark.kernels.simd import WIDTH, as_floats, load, prefetch, splat, store
-from lngspark.methods.fusion.features import DISCRIMINANTS, SPARSE, STYLE
+from lngspark.methods.fusion.features import DISCRIMINANTS, SPARSE, STYLE, FeatureTable
 from lngspark.methods.fusion.vectors import Vectors, densely
 
 
@@ -48,7 +48,7 @@ class Pairs(NamedTuple):
 
     @property
     def texts(self) -> Array:
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        return row_numbers(self.offsets)
 
 
 Matches = tuple[Array, Array, Array]
@@ -60,12 +60,14 @@ def matches_of(texts: Vectors, profiles: Profiles, pairs: Pairs) -> Matches:
 
 
 def cosines(
-    texts: Vectors, profiles: Profiles, pairs: Pairs, matches: Matches, style: Array
+    texts: Vectors,
+    profiles: Profiles,
+    pairs: Pairs,
+    table: FeatureTable,
+    matches: Matches | None = None,
 ) -> Array:
-    """`[pair, channel]`, each less the text's usual one.
-
-    `style` is the square of one step's weight in the style score.
-    """
+    """`[pair, channel]`, each less the text's usual one."""
+    matches, style = matches or matches_of(texts, profiles, pairs), table.style_products
     products = np.empty((len(pairs.authors), texts.lengths.shape[1]), np.float32)
     if pairs.complete:
         _frequent_with_all(texts.frequent[:5], style, profiles.frequent, products)

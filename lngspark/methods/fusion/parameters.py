@@ -15,40 +15,46 @@ DEFAULT_VIEWS = (
     "word pairs",
     "affixes",
     "patterns",
-    "spellings",
+    "strings",
     "typography",
     "gaps",
-    "word lengths",
     "punctuation",
     "clause lengths",
 )
+MODEL_VIEWS = (*DEFAULT_VIEWS, "word lengths", "skeleton")
+"""These two help a single pair with few writers behind it. On a list they only take time."""
 WEIGHTS: dict[str, tuple[float, ...]] = {
-    "style": (1.78, 0.68, 1.37, 1.14),
-    "discriminants": (0.35, 0.66, 0.8, 0.62),
-    "sparse features": (0.19, 0.31, 0.0, 0.68),
-    "common words": (0.09, 0.0, 0.0, 0.0),
-    "uncommon words": (0.0, 0.22, 0.0, 0.19),
-    "rare words": (0.0, 0.13, 0.03, 0.36),
-    "common word pairs": (0.0, 0.22, 0.02, 0.27),
-    "uncommon word pairs": (0.13, 0.14, 0.0, 0.31),
-    "rare word pairs": (0.0, 0.06, 0.3, 0.27),
-    "common affixes": (0.0, 0.21, 0.0, 0.06),
-    "uncommon affixes": (0.11, 0.24, 0.02, 0.18),
-    "rare affixes": (0.0, 0.0, 0.0, 0.15),
-    "common patterns": (0.29, 0.0, 0.0, 0.1),
-    "uncommon patterns": (0.35, 0.0, 0.0, 0.0),
-    "common spellings": (0.01, 0.0, 0.0, 0.08),
-    "uncommon spellings": (0.0, 0.12, 0.0, 0.16),
-    "rare spellings": (0.05, 0.02, 0.0, 0.11),
-    "common typography": (0.13, 0.0, 0.0, 0.12),
-    "uncommon typography": (0.16, 0.0, 0.0, 0.0),
-    "common gaps": (0.0, 0.0, 0.0, 0.42),
-    "uncommon gaps": (0.0, 0.0, 0.0, 0.17),
-    "rare gaps": (0.23, 0.0, 0.0, 0.15),
-    "common word lengths": (0.41, 0.0, 0.0, 0.0),
-    "uncommon punctuation": (0.07, 0.0, 0.0, 0.0),
-    "common clause lengths": (0.07, 0.0, 0.0, 0.08),
-    "uncommon clause lengths": (0.0, 0.03, 0.0, 0.0),
+    "style": (2.08, 0.41, 1.35, 0.81),
+    "discriminants": (0.29, 0.71, 1.29, 0.44),
+    "sparse features": (0.44, 0.43, 0.0, 0.65),
+    "common words": (0.1, 0.03, 0.0, 0.0),
+    "uncommon words": (0.0, 0.33, 0.0, 0.34),
+    "rare words": (0.06, 0.05, 0.22, 0.4),
+    "common word pairs": (0.0, 0.22, 0.0, 0.12),
+    "uncommon word pairs": (0.0, 0.24, 0.0, 0.34),
+    "rare word pairs": (0.08, 0.0, 0.0, 0.26),
+    "common affixes": (0.0, 0.1, 0.0, 0.0),
+    "uncommon affixes": (0.29, 0.23, 0.05, 0.17),
+    "rare affixes": (0.0, 0.0, 0.0, 0.16),
+    "common patterns": (0.24, 0.0, 0.0, 0.26),
+    "uncommon patterns": (0.22, 0.0, 0.0, 0.0),
+    "common strings": (0.0, 0.0, 0.01, 0.2),
+    "uncommon strings": (0.03, 0.0, 0.0, 0.36),
+    "rare strings": (0.13, 0.0, 0.0, 0.03),
+    "common typography": (0.12, 0.0, 0.0, 0.33),
+    "uncommon typography": (0.25, 0.0, 0.0, 0.04),
+    "common gaps": (0.0, 0.0, 0.0, 0.41),
+    "uncommon gaps": (0.0, 0.0, 0.0, 0.12),
+    "rare gaps": (0.32, 0.0, 0.0, 0.1),
+    "common punctuation": (0.0, 0.0, 0.0, 0.04),
+    "uncommon punctuation": (0.04, 0.0, 0.0, 0.04),
+    "rare punctuation": (0.0, 0.0, 0.06, 0.0),
+    "common clause lengths": (0.1, 0.0, 0.0, 0.09),
+    "uncommon clause lengths": (0.0, 0.06, 0.0, 0.04),
+    "common word lengths": (0.27, 0.0, 0.0, 0.0),
+    "uncommon word lengths": (0.01, 0.0, 0.0, 0.0),
+    "common skeleton": (0.04, 0.0, 0.0, 0.0),
+    "uncommon skeleton": (0.18, 0.0, 0.0, 0.0),
 }
 """Each pair score's weight: with few writers in a single pair, on a list of little text each and of
 much; and with many writers."""
@@ -57,21 +63,27 @@ much; and with many writers."""
 class Parameters(Struct, frozen=True, kw_only=True):
     # Features.
     frequent: int = 16384
-    """How many features are held densely."""
-    style_features: int = 8192
-    """How many of those, the commonest, make up the style score and the discriminants."""
-    sparse_views: tuple[str, ...] = ("words", "word pairs", "affixes", "spellings", "gaps")
-    """The views whose other features count too."""
+    """The fewest features that are held densely."""
+    style_features_a_chunk: float = 1024
+    style_features: tuple[int, int] = (4096, 32768)
+    """How many of those, the commonest, make up the style score and the discriminants: for each
+    chunk that a writer has, and at least and at most."""
+    open_views: tuple[str, ...] = ("words", "word pairs", "affixes", "strings", "gaps")
+    """The views that have an open vocabulary. Their other features count too."""
     common_share: float = 0.2
     rare_share: float = 0.01
     """The shares of chunks that part a view's features into three bands."""
     usual_reliability: float = 0.04
-    uses_to_trust: float = 5
+    uses_to_trust_a_kind: float = 25
+    uses_to_trust: float = 10
     """After this many uses, a feature's own reliability counts as much as that of its kind."""
-    rarity_power: float = 0.65
-    writers_to_trust: float = 600
+    rarity_power: float = 0.75
+    writers_to_trust: float = 1000
     """The same for the style score, which needs more evidence, since its features are many."""
-    standardisation: float = 0.4
+    chunks_to_trust: float = 30
+    sources_to_trust: float = 5
+    """The same for its variances within sources and between them."""
+    standardisation: float = 0.3
     """In the style score: 0 leaves the levels as they are, and 1 gives each the same variance."""
     chunks_to_standardise: float = 8
     """A reference of this many is standardised half as far."""
@@ -79,26 +91,27 @@ class Parameters(Struct, frozen=True, kw_only=True):
     """Each view's part of the style score's variance. Any other view has 1."""
 
     # The embedding.
-    embedding_rows: int = 1600
-    """The most chunks, and the most writers, that it is fitted on."""
-    nuisances: int = 96
-    """How many directions are shrunk."""
-    shrinkage: float = 0.2
-    ridge: float = 0.0006
+    embedding_rows: tuple[int, int] = (1600, 2600)
+    """The most chunks, and the most writers, that it is fitted on: with the fewest style features,
+    and with the most."""
+    features_a_nuisance: int = 128
+    """One direction is shrunk for so many style features."""
+    shrinkage: float = 0.1
+    ridge: float = 0.0003
     """The ridge is these shares of the mean, and of the sum, of the squared distances of chunks
     from their writers' means."""
     between_share: float = 0.3
     """Of the scatter between candidates that is shrunk too."""
     much_text: float = 16
     """A candidate with this many chunks adds half of that share, and is halfway to much text."""
-    discriminants: int = 32
+    discriminants: int = 64
 
     # Retrieval and scoring.
     retrieval_weight: float = 1
     """Of the sparse features' score, against 1 for the discriminants'."""
     neighbours: int = 24
     """The nearest authors, among whom a feature may turn out to be usual."""
-    probes: int = 384
+    probes: int = 256
     """The chunks by which each author's cosines are standardised."""
     impostors: int = 128
     """The writers by whom a single pair's evidence is standardised."""
@@ -137,6 +150,8 @@ PARAMETERS = Parameters(
     style_shares={
         "words": 2,
         "word pairs": 1.5,
+        "patterns": 1.5,
+        "skeleton": 2,
         "affixes": 0.7,
         "typography": 0.7,
         "gaps": 0.25,
@@ -146,7 +161,7 @@ PARAMETERS = Parameters(
     },
 )
 PLAIN = Thresholds(2.5, -1.05, same=-0.3, different=-2.8, least_words=500, floor=-0.7)
-LEARNT = Thresholds(1.27, 1.10, same=3.5, different=-1.1, least_words=300, floor=2.5)
+LEARNT = Thresholds(1.29, 1.07, same=3.4, different=-1.1, least_words=300, floor=2.4)
 PLAIN_WEIGHTS = {
     "words": 0.5,
     "short words": 1.5,

@@ -13,7 +13,7 @@ import numpy as np
 from lngspark.kernels.jit import Array, kernel
 from lngspark.kernels.lookup import mix
 from lngspark.kernels.symbols import Sequences, mixed
-from lngspark.text.characters import DIGIT, LOWER, STOP
+from lngspark.text.characters import DIGIT, LOWER, STOP, UNSPACED
 from lngspark.text.tokens import Tokens
 
 SHORT_WORD = 4
@@ -46,9 +46,13 @@ class Readings:
         gaps = self._as(self._spaced.astype(np.uint64)).after(self.words())
         return gaps._replace(symbols=mixed(gaps.symbols, self._tokens.hashes))
 
-    def spellings(self) -> Sequences:
-        """Tokens with their capitals, and whether a space comes before."""
-        return self._as(mixed(self._tokens.hashes, self._typing))
+    def strings(self) -> Sequences:
+        """All that is typed between two spaces: a word with its capitals and marks, an emoticon, a
+        handle. In a script without spaces, each character."""
+        tokens = self._tokens
+        alone = tokens.kinds == UNSPACED
+        closes = np.append(self._spaced | alone, True)[1:] | alone
+        return self._as(mixed(tokens.hashes, self._typing)).runs(closes)
 
     def affixes(self) -> tuple[Sequences, Sequences]:
         """The first letters of each long word as typed, and its last letters in lower case."""

@@ -21,9 +21,10 @@ class Reference(Struct, frozen=True):
     """Numbered from 0, without gaps."""
     sources: np.ndarray
     """Equal for chunks of one text, book or thread, which are no independent samples."""
-    rivals: int | None = None
-    """On a list, how many of the first writers are candidates who are known to be different
-    people. None for single pairs."""
+    listed: int = 0
+    """How many of the first writers are on a list. A model's reference has none."""
+    distinct: bool = True
+    """Whether those are known to be different people, as accounts are not."""
 
     @property
     def bounds(self) -> Array:

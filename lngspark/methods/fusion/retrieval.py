@@ -4,7 +4,7 @@ import numpy as np
 
 from lngspark.kernels.jit import Array, kernel
 from lngspark.methods.fusion.features import DISCRIMINANTS, SPARSE
-from lngspark.methods.fusion.pairs import Profiles
+from lngspark.methods.fusion.pairs import Matches, Profiles
 from lngspark.methods.fusion.vectors import UNIT, Vectors
 
 
@@ -25,6 +25,11 @@ def retrieval_costs(
         np.float32(2 * weight),
     )
     return costs
+
+
+def uses_in(texts: Vectors, matches: Matches) -> Array:
+    """For each of the texts' sparse features, how many of the matched authors use it."""
+    return np.bincount(matches[0], minlength=len(texts.sparse.ids)).astype(np.uint8)
 
 
 def discounted(texts: Vectors, uses: Array, neighbours: int) -> Vectors:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lngspark.kernels.jit import Array
+from lngspark.kernels.jit import Array, kernel
 from lngspark.methods.fusion.features import BANDS, DISCRIMINANTS, FIRST_MATCH, STYLE, channel_names
 from lngspark.methods.fusion.parameters import Parameters
 
@@ -26,10 +26,10 @@ class Moments(NamedTuple):
     @classmethod
     def of(cls, cosines: Array, by_others: Array) -> "Moments":
         """From `[probe, author, channel]` and `[probe, author]`."""
-        counted = by_others[..., None].astype(np.float32)
-        probes = counted.sum(axis=0)
-        means = (cosines * counted).sum(axis=0) / np.maximum(probes, 1)
-        return cls(probes, means, (np.square(cosines - means) * counted).sum(axis=0))
+        probes, (sums, squares) = by_others.sum(axis=0)[:, None], _sums(cosines, by_others)
+        means = sums / np.maximum(probes, 1)
+        moments = probes, means, np.maximum(squares - sums * means, 0)
+        return cls(*(own.astype(np.float32) for own in moments))
 
     def pooled_variances(self, p: Parameters) -> Array:
         """By channel, over all authors, and drawn towards the usual when those are few."""
@@ -104,3 +104,18 @@ class Voters(NamedTuple):
     def votes(self, parts: Array) -> Array:
         """`[pair, voter]`, from each channel's part of the evidence."""
         return np.asarray(np.add.reduceat(parts, self.firsts, axis=1) / self.weights)
+
+
+@kernel
+def _sums(cosines: Array, counted: Array) -> tuple[Array, Array]:
+    """Of the cosines and of their squares, over the probes."""
+    sums, squares = np.zeros(cosines.shape[1:]), np.zeros(cosines.shape[1:])
+    for author in range(len(sums)):
+        own, own_squares = sums[author], squares[author]
+        for probe in range(len(cosines)):
+            if counted[probe, author]:
+                for channel in range(len(own)):
+                    cosine = np.float64(cosines[probe, author, channel])
+                    own[channel] += cosine
+                    own_squares[channel] += cosine * cosine
+    return sums, squares

@@ -13,10 +13,11 @@ from lngspark.kernels.counts import Tally
 from lngspark.kernels.jit import Array
 from lngspark.kernels.topk import TopK
 from lngspark.methods.fusion.core import NOT_IN_REFERENCE, Core, Enrolled
+from lngspark.methods.fusion.learning import learn
 from lngspark.methods.fusion.pairs import Matches, Pairs, matches_of
 from lngspark.methods.fusion.parameters import CHUNK_CHARS, DEFAULT_VIEWS, MOST_CHUNKS
 from lngspark.methods.fusion.reference import Reference
-from lngspark.methods.fusion.retrieval import discounted
+from lngspark.methods.fusion.retrieval import discounted, uses_in
 from lngspark.methods.fusion.scoring import standard_score
 from lngspark.methods.fusion.vectors import Vectors
 from lngspark.methods.fusion.verifier import FusionVerifier
@@ -60,7 +61,8 @@ class FusionScreener(Screener, frozen=True):
         """A model has only counts, so the texts beside it are counted as it was."""
         if isinstance(model, FusionVerifier):
             reference = model.reference_for(None)
-            return cls(reference.views, reference.chunk_chars)
+            current = set(DEFAULT_VIEWS) <= set(reference.views)
+            return cls(DEFAULT_VIEWS if current else reference.views, reference.chunk_chars)
         return cls(DEFAULT_VIEWS, CHUNK_CHARS)
 
     @property
@@ -80,7 +82,7 @@ class FusionScreener(Screener, frozen=True):
     def learn(self, corpus: Corpus, context: FitContext) -> Scorer:
         """A background's and a model's writers join the listed ones in the reference."""
         reference = self.reference(corpus.sample)
-        reference = replace(reference, rivals=len(corpus.sample.numbers) * context.distinct)
+        reference = replace(reference, listed=len(corpus.sample.numbers), distinct=context.distinct)
         if context.background:
             reference = reference.beside(self.reference(context.background.sample))
         if isinstance(context.model, FusionVerifier):
@@ -88,7 +90,7 @@ class FusionScreener(Screener, frozen=True):
             if not set(self.views) <= set(others.views):
                 raise InputError("The model lacks features that the index has. Train it again.")
             reference = reference.beside(others)
-        return _FusionScorer(Core.fit(reference), corpus.sample.numbers, context.settings)
+        return _FusionScorer(learn(reference)[0], corpus.sample.numbers, context.settings)
 
     def reference(self, sample: Sample) -> Reference:
         return Reference(self.views, self.chunk, sample.tally[0], sample.authors, sample.sources)
@@ -189,8 +191,7 @@ class _FusionScorer(Scorer):
                 costs[search.own[:, None] == shard.authors] = np.inf
             search.nearest.offer(costs, shard.authors)
         for number in range(len(block)) if _COUNT_USES in passes else ():
-            entries = nearest(number, neighbours)[1][0]
-            uses += np.bincount(entries, minlength=len(uses)).astype(np.uint8)
+            uses += uses_in(texts, nearest(number, neighbours)[1])
         if _RERANK in passes:
             weighed = discounted(texts, uses, neighbours)
             for number, shard in enumerate(block):

@@ -9,7 +9,7 @@ from lngspark.execution.engine import Engine
 from lngspark.kernels.counts import Counts, join_rows
 from lngspark.kernels.jit import Array
 from lngspark.methods.fusion.cohort import Cohort
-from lngspark.methods.fusion.parameters import CHUNK_CHARS, DEFAULT_VIEWS
+from lngspark.methods.fusion.parameters import CHUNK_CHARS, MODEL_VIEWS
 from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.views import count
 from lngspark.text.overlap import sketch
@@ -37,7 +37,7 @@ class TrainingTexts(NamedTuple):
         counts, sketches = zip(*engine.run_each(_count, most_chars, texts, "Counting"), strict=True)
         owners = np.repeat(np.arange(len(texts)), [own.rows for own in counts])
         writers, joined = np.unique(writers, return_inverse=True)[1], Counts(*join_rows(counts))
-        reference = Reference(DEFAULT_VIEWS, CHUNK_CHARS, joined, writers[owners], sources[owners])
+        reference = Reference(MODEL_VIEWS, CHUNK_CHARS, joined, writers[owners], sources[owners])
         return cls(reference, owners, np.array(sketches), writers)
 
     def cohort(self, kept: Array) -> Cohort:
@@ -48,5 +48,5 @@ class TrainingTexts(NamedTuple):
 
 
 def _count(most_chars: int, text: str) -> tuple[Counts, Array]:
-    counts = count(tokenise(passages(text, CHUNK_CHARS, most_chars)), DEFAULT_VIEWS)
+    counts = count(tokenise(passages(text, CHUNK_CHARS, most_chars)), MODEL_VIEWS)
     return counts, sketch(tokenise([text[:_SKETCHED_CHARS]]))

@@ -109,14 +109,8 @@ def represent(
     levels: Counts, table: FeatureTable, embedding: Embedding, mean_profile: Array, channels: int
 ) -> Vectors:
     frequent, sparse = encode(levels, table)
-    squares, sparse_squares, usual = (
-        _by_channel(entries.offsets, entries.channels, entries.gains, factors, channels)
-        for entries, factors in (
-            (frequent, frequent.levels),
-            (sparse, sparse.levels),
-            (frequent, mean_profile[frequent.ids]),
-        )
-    )
+    squares, usual = _frequent_sums(*frequent[:5], mean_profile, channels)
+    sparse_squares = _sparse_sums(sparse.offsets, *sparse[2:5], channels)
     projections, to_centre, style = _project(
         *frequent[:3], table.style_steps, embedding.centre, embedding.basis, embedding.scales
     )
@@ -148,11 +142,31 @@ def densely(offsets: Array, columns: Array, levels: Array, width: int) -> Array:
 
 
 @kernel
-def _by_channel(offsets: Array, channels: Array, gains: Array, factors: Array, width: int) -> Array:
+def _frequent_sums(
+    offsets: Array,
+    columns: Array,
+    levels: Array,
+    channels: Array,
+    gains: Array,
+    mean_profile: Array,
+    width: int,
+) -> tuple[Array, Array]:
+    """`[text, channel]`: its product with itself, and with the mean profile."""
+    sums = np.zeros((len(offsets) - 1, width, 2), np.float32)
+    for row in range(len(sums)):
+        own = sums[row]
+        for i in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            own[channels[i], 0] += gains[i] * np.float32(levels[i])
+            own[channels[i], 1] += gains[i] * mean_profile[columns[i]]
+    return sums[:, :, 0].copy(), sums[:, :, 1].copy()
+
+
+@kernel
+def _sparse_sums(offsets: Array, levels: Array, channels: Array, gains: Array, width: int) -> Array:
     sums = np.zeros((len(offsets) - 1, width), np.float32)
     for row in range(len(sums)):
         for i in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            sums[row, channels[i]] += gains[i] * factors[i]
+            sums[row, channels[i]] += gains[i] * np.float32(levels[i])
     return sums
 
 

@@ -5,6 +5,7 @@ view, two features share a key with probability 2^-20. Numbers and names are sto
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -45,8 +46,8 @@ VIEWS = (
     View("word pairs", _single(Readings.word_pairs), Readings.as_typed),
     View("affixes", Readings.affixes, Readings.as_typed),
     View("patterns", Readings.patterns, Readings.as_skeleton),
-    View("spellings", _single(Readings.spellings), Readings.as_typed),
-    View("typography", _grams(Readings.typography, 2, 3, 4), Readings.as_typography),
+    View("strings", _single(Readings.strings), Readings.as_typed),
+    View("typography", _grams(Readings.typography, 2, 4), Readings.as_typography),
     View("gaps", _single(Readings.gaps), Readings.as_typography),
     View("short words", _grams(Readings.short_words, 1, 2, salt=1), Readings.as_skeleton),
     View("characters", _grams(Readings.characters, 3, salt=2), Readings.as_typed),
@@ -58,6 +59,12 @@ VIEWS = (
     View("clause openings", _grams(Readings.clause_openings, 1, salt=8), Readings.as_skeleton),
 )
 NUMBERS = {view.name: number for number, view in enumerate(VIEWS)}
+
+
+@cache
+def among(names: tuple[str, ...]) -> Array:
+    """By each view's number, whether it is one of these."""
+    return np.array([view.name in names for view in VIEWS])
 
 
 def occurrences(tokens: Tokens, views: Iterable[str]) -> dict[int, list[Sequences]]:

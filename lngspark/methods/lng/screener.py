@@ -34,6 +34,7 @@ _RETRIEVE, _RERANK = range(2)
 
 class LngScreener(Screener, frozen=True):
     method: ClassVar[str] = "lng"
+    can_pass_over: ClassVar[bool] = False
     ensemble: Ensemble
 
     @classmethod
@@ -68,7 +69,6 @@ class _Search(NamedTuple):
 
 class _LngScorer(Scorer):
     passes = 2
-    can_pass_over = False
 
     def __init__(self, comparer: Comparer, weights: Array) -> None:
         self._comparer, self._weights = comparer, weights

@@ -120,7 +120,7 @@ class CountedAuthors:
     def listed(self) -> int:
         return len(self._authors.names)
 
-    @property
+    @cached_property
     def drawn(self) -> pa.Table:
         """A row for each of the sample's: its first passage's, with the length of them all."""
         passages, starts = self._drawn
@@ -143,15 +143,11 @@ class CountedAuthors:
     @cached_property
     def _drawn(self) -> tuple[pa.Table, Array]:
         """The sampled passages, and where each of the sample's rows starts among them."""
-        passages, size = (
-            self._authors.sample(self._screener.sample_chars),
-            self._screener.chunk_chars,
-        )
-        if not size:
-            return passages, np.arange(len(passages) + 1)
-        return passages, chunks(passages["chars"].to_numpy(), bounds_of(passages["author"]), size)[
-            0
-        ]
+        passages = self._authors.sample(self._screener.sample_chars)
+        starts, size = np.arange(len(passages) + 1), self._screener.chunk_chars
+        if size:
+            starts, _ = chunks(passages["chars"].to_numpy(), bounds_of(passages["author"]), size)
+        return passages, starts
 
     def fold(self, measure: Callable[[Tally], T], combine: Callable[[list[T]], T]) -> T:
         screener = self._screener

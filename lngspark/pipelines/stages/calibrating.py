@@ -47,7 +47,7 @@ def run_trials(
     background = context.background and context.background.sample
     trial = partial(_trial, screener=screener, context=replace(context, background=None))
     # A list beyond the sample gets its non-target trials from the whole list, if it can.
-    wanted = _ROWS_LEARNT_FROM * authors / corpus.listed
+    wanted = _ROWS_LEARNT_FROM * (authors / corpus.listed if screener.can_pass_over else 1)
     folds = range(min(_FOLDS, authors, math.ceil(wanted / rows)))
     results = engine.run_each(trial, (sample, background), folds, "Calibrating")
     width = min(result.non_targets.shape[1] for result in results)
@@ -62,7 +62,7 @@ def calibrate(
         return None
     non_targets, targets, right = trials
     crowding = corpus.listed / len(corpus.sample.numbers)
-    if crowding > 1 and gallery.scorer.can_pass_over:
+    if crowding > 1 and gallery.screener.can_pass_over:
         non_targets, crowding = _without_own_author(corpus, gallery, engine), 1.0
     return OpenSetCalibrator.fit(non_targets, targets[right], float(right.mean()), crowding)
 

@@ -29,8 +29,8 @@ PASSAGES = pa.schema(
 IN_ORDER = [(name, "ascending") for name in ("author", "source", "digest", "passage")]
 """An order that depends on neither the input's rows nor its partitions."""
 
-# Counting this much at a time stays in cache, and reuses memory instead of asking for more.
 _RUN_CHARS = 400_000
+"""Counted at a time: enough to hide the cost of calls, and little enough that memory is reused."""
 _COST_OF_A_ROW = 100
 
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lngspark.methods.fusion.parameters import DEFAULT_VIEWS, PARAMETERS
+from lngspark.methods.fusion.parameters import DEFAULT_VIEWS, MODEL_VIEWS, PARAMETERS
 from lngspark.methods.fusion.views import HASH_BITS, VIEWS, count
 from lngspark.text.tokens import tokenise
 
@@ -18,7 +18,7 @@ BANDS = ("common", "uncommon", "rare")
 
 
 def features(text):
-    """For each default view, a Counter of its features as tuples."""
+    """For each view of a model, a Counter of its features as tuples."""
     tokens = tokenise([text])
     typed = tokens.strings()
     spaced = [True, *(tokens.starts[1:] != tokens.ends[:-1]).tolist()][: len(typed)]
@@ -51,14 +51,21 @@ def features(text):
     typing = [(capital[i], typed[i][-1].isupper(), spaced[i]) for i in places]
     plain = ["0" if number[i] else lower[i] for i in places]
     gaps = [(lower[i] if mark[i] else number[i], capital[i], spaced[i]) for i in places]
+    masks = ["^" if capital[i] else "*" for i in places]
+    skeleton = "".join(
+        " " * (i and spaced[i]) + (masks[i] if long[i] or number[i] else typed[i]) for i in places
+    )
     found = {
         "words": lower,
         "word pairs": list(zip([None, *lower], spaced, lower, strict=False)),
         "affixes": [a for i in places if long[i] for a in ((0, typed[i][:4]), (1, lower[i][-3:]))],
         "patterns": opened(shapes, "all")
         + opened([shapes[i] for i in places if not word[i]], "marks"),
-        "spellings": list(zip(lower, typing, strict=True)),
-        "typography": grams([(kind(i), typing[i]) for i in places], 2, 3, 4),
+        "strings": [
+            tuple(zip(lower[a:b], typing[a:b], strict=True))
+            for a, b in pairwise([*(i for i in places if spaced[i]), len(typed)])
+        ],
+        "typography": grams([(kind(i), typing[i]) for i in places], 2, 4),
         "gaps": [
             tuple(gaps[a + 1 : b + 1])
             for a, b in pairwise([-1, *(i for i in places if not mark[i])])
@@ -66,6 +73,7 @@ def features(text):
         "word lengths": grams(
             [min(len(typed[i]), 14) if word[i] else plain[i] for i in places], 1, 2
         ),
+        "skeleton": grams(list(skeleton), 4),
         "punctuation": grams([plain[i] for i in places if not word[i]], 1, 2, 3),
         "clause lengths": [
             (lower[b], int(1.5 * math.log2(b - a)))
@@ -76,16 +84,17 @@ def features(text):
 
 
 class Oracle:
-    """`reference` has each writer's chunks, each from a source of its own."""
+    """`reference` has each writer's chunks. `sources` numbers those, in the same order."""
 
-    def __init__(self, reference, others, rivals, p=PARAMETERS):
+    def __init__(self, reference, others, rivals, sources, p=PARAMETERS):
         """`others` is every other text that will be met. `rivals`: are the writers a list?"""
         texts = [text for own in reference for text in own]
-        self.p, self.keys = p, np.unique(count(tokenise([*texts, *others]), DEFAULT_VIEWS).keys)
+        self.p, self.views = p, DEFAULT_VIEWS if rivals else MODEL_VIEWS
+        self.keys = np.unique(count(tokenise([*texts, *others]), self.views).keys)
         self.view = np.array([VIEWS[key >> HASH_BITS].name for key in self.keys])
         self.writer = np.repeat(np.arange(len(reference)), list(map(len, reference)))
         levels = np.array([self._levels([text]) for text in texts])
-        self._fit_features(levels)
+        self._fit_features(levels, np.array(sources))
         self.probes = self._rounded(levels)
         self._fit_embedding(rivals)
         self.writers = self.represent(reference)
@@ -128,26 +137,29 @@ class Oracle:
         return float((own[0, 0] @ self.weights - impostors.mean()) / spread)
 
     def _levels(self, chunks):
-        counts = count(tokenise(chunks), DEFAULT_VIEWS).columns(self.keys)
+        counts = count(tokenise(chunks), self.views).columns(self.keys)
         roots = np.zeros_like(counts)
-        for view in DEFAULT_VIEWS:
+        for view in self.views:
             own = counts[:, self.view == view]
-            roots[:, self.view == view] = np.sqrt(own / np.maximum(own.sum(axis=1), 1)[:, None])
+            rates = own / np.maximum(own.sum(axis=1), 1)[:, None]
+            roots[:, self.view == view] = rates ** (0.25 if view in self.p.open_views else 0.5)
         return np.average(roots, axis=0, weights=np.sqrt(counts.sum(axis=1)))
 
-    def _fit_features(self, levels):
+    def _fit_features(self, levels, source):
         p, writer, used = self.p, self.writer, levels > 0
         chunks = used.sum(axis=0)
         writers = sum(used[writer == w].any(axis=0) for w in set(writer)).astype(int)
         square = np.square(levels).sum(axis=0) / np.maximum(chunks, 1)
-        paired = (writer[:, None] == writer) & ~np.eye(len(writer), dtype=bool)
+        paired = (writer[:, None] == writer) & (source[:, None] != source)
         paired = paired / np.maximum(np.bincount(writer)[writer] - 1, 1)
         centred = levels - levels.mean(axis=0)
         covariance, variance = np.sum(centred * (paired @ centred), 0), paired.sum(1) @ centred**2
         known = chunks > 1
         order = np.lexsort((-chunks, writers < 2, ~known))[: known.sum()]
-        self.frequent = np.isin(np.arange(len(chunks)), order[: p.frequent])
-        in_style = np.isin(np.arange(len(chunks)), order[: p.style_features])
+        width = p.style_features_a_chunk * np.median(np.bincount(writer))
+        width = int(np.clip(width, *p.style_features))
+        self.frequent = np.isin(np.arange(len(chunks)), order[: max(p.frequent, width)])
+        in_style = np.isin(np.arange(len(chunks)), order[:width])
 
         self.step, self.style, reliability = np.zeros((3, len(chunks)))
         octave = np.log2(np.maximum(writers, 1)).astype(int)
@@ -155,11 +167,13 @@ class Oracle:
             np.divide(x, square, where=chunks > 0, out=0 * x) for x in (covariance, variance)
         )
         spread = levels.var(axis=0) + 1e-3 * levels.mean(axis=0) ** 2
-        for view in DEFAULT_VIEWS:
+        for view in self.views:
             own = self.view == view
             for kind in set(octave[own]) | {0}:
-                kin = own & (octave == kind)
-                usual = (excess[kin].sum() + 25 * p.usual_reliability) / (room[kin].sum() + 25)
+                kin, trust = own & (octave == kind), p.uses_to_trust_a_kind
+                usual = (excess[kin].sum() + trust * p.usual_reliability) / (
+                    room[kin].sum() + trust
+                )
                 shrunk = (excess + p.uses_to_trust * usual) / (room + p.uses_to_trust)
                 reliability[kin] = np.where(known, shrunk, usual)[kin]
             usual = (np.square(levels[:, own]).sum() + 1e-3) / (chunks[own].sum() + 1)
@@ -173,14 +187,23 @@ class Oracle:
             part = spread[own] ** (-p.standardisation * shown)
             part *= p.style_shares.get(view, 1) / (part @ spread[own])
             self.style[own] = np.sqrt(part * np.maximum(relative, 0.5))
+        of_source, of_writer = (
+            np.array([levels[own == group].mean(axis=0) for group in own])
+            for own in (source, writer)
+        )
+        within = np.square(levels - of_source).sum(axis=0) + p.chunks_to_trust * spread
+        within /= len(source) - len(set(source)) + p.chunks_to_trust
+        between = np.square(of_source - of_writer).sum(axis=0)[in_style] / within[in_style]
+        freedom = len(set(source)) - len(set(writer)) + p.sources_to_trust
+        self.style[in_style] /= np.sqrt(np.maximum((between + p.sources_to_trust) / freedom, 1))
         self.style /= np.sqrt(spread @ self.style**2)
 
         share = (np.maximum(chunks, 1) + 0.5) / (len(levels) + 1)
         self.rarity = np.log1p(2 * reliability.clip(0.002, 0.9) / share) ** p.rarity_power
-        self.rarity *= self.frequent | np.isin(self.view, p.sparse_views)
+        self.rarity *= self.frequent | np.isin(self.view, p.open_views)
         self.share = writers * known / len(set(writer))
         band = np.array(BANDS)[(share < p.common_share).astype(int) + (share < p.rare_share)]
-        matches = {f"{b} {v}": (band == b) & (self.view == v) for v in DEFAULT_VIEWS for b in BANDS}
+        matches = {f"{b} {v}": (band == b) & (self.view == v) for v in self.views for b in BANDS}
         self.channels = ["style", "discriminants", "sparse features", *matches]
         self.members = np.array([~self.frequent, *matches.values()], float)
         self.shares = np.array([p.style_normalisation, 0, *[1] * len(self.members)])
@@ -197,7 +220,8 @@ class Oracle:
         share = rivals * p.between_share * sizes**2 / (sizes**2 + p.much_text**2)
         scatter += np.sqrt(share) * (means - self.centre)[self.writer]
         _, values, axes = np.linalg.svd(scatter, full_matrices=False)
-        self.within, self.kept = axes[: p.nuisances], np.sqrt(ridge / (values**2 + ridge))
+        nuisances = math.ceil(np.count_nonzero(self.style) / p.features_a_nuisance)
+        self.within, self.kept = axes[:nuisances], np.sqrt(ridge / (values**2 + ridge))
         _, values, axes = np.linalg.svd(_unit(self._whitened(means - self.centre)), False)
         self.between = axes[values > 0.01][: p.discriminants]
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lngspark
-from lngspark.methods.fusion.parameters import DEFAULT_VIEWS, PARAMETERS
+from lngspark.methods.fusion.parameters import MODEL_VIEWS, PARAMETERS
 from lngspark.methods.fusion.views import count
 from lngspark.text.tokens import tokenise
 from tests.methods.fusion.oracle import Oracle, features
@@ -16,6 +16,8 @@ from tests.samples import prose, write_jsonl
 
 PIECES = ["the", "The", "THE", "I", "a", "don't", "Rivers", "rivers", "riverside", "7", "1999"]
 PIECES += [",", ".", "!", "(", ":", " ", " ", " ", " "]
+SOURCES = [2 * (chunk // 3) + (chunk % 3 == 2) for chunk in range(90)]
+"""Two of each writer's three chunks are from one."""
 
 
 def dialect(author, seed):
@@ -38,10 +40,10 @@ def reference():
 )
 def test_each_view_counts_the_features_of_its_definition(texts):
     """Keys are hashes, so a feature is known by how often each of the texts has it."""
-    # The stored hash of patterns can confuse two openings that are long words or numbers.
-    texts = [f"so, {text}" for text in texts]
+    # The stored hash of patterns can take a text's opening for a later run of the same tokens.
+    texts = [f"so; {text}" for text in texts]
     expected = [features(text) for text in texts]
-    for view in DEFAULT_VIEWS:
+    for view in MODEL_VIEWS:
         counts = count(tokenise(texts), [view])
         found = counts.columns(np.unique(counts.keys)).T.tolist()
         everything = {feature for own in expected for feature in own[view]}
@@ -50,9 +52,10 @@ def test_each_view_counts_the_features_of_its_definition(texts):
 
 def test_a_screening(cli, tmp_path, reference):
     asked = {str(author): dialect(author, "new") for author in (0, 7, 20, 99)}
-    oracle = Oracle(list(reference.values()), asked.values(), rivals=True)
+    oracle = Oracle(list(reference.values()), asked.values(), True, SOURCES)
     assert oracle.frequent.sum() == PARAMETERS.frequent
     known = [{"author": a, "text": text} for a, own in reference.items() for text in own]
+    known = [row | {"source": str(source)} for row, source in zip(known, SOURCES, strict=True)]
     texts = [{"doc_id": doc_id, "text": text} for doc_id, text in asked.items()]
     paths = write_jsonl(tmp_path / "q.jsonl", texts), write_jsonl(tmp_path / "k.jsonl", known)
     rows = cli("screen", paths[0], "--authors", paths[1], "--top", 30).rows()
@@ -66,7 +69,7 @@ def test_a_screening(cli, tmp_path, reference):
 def test_a_case(reference):
     cases = [([dialect(50, 0), dialect(50, 1)], dialect(writer, "new")) for writer in (50, 51, 53)]
     others = [text for known, questioned in cases for text in (*known, questioned)]
-    oracle = Oracle(list(reference.values()), others, rivals=False)
+    oracle = Oracle(list(reference.values()), others, False, range(90))
     model = lngspark.verify(*cases[0], background=reference).model
     for known, questioned in cases:
         explanation = lngspark.verify(known, questioned, model=model).explanation

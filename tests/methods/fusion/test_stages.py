@@ -10,14 +10,17 @@ from lngspark.kernels.counts import offsets_of
 from lngspark.kernels.postings import InvertedIndex
 from lngspark.kernels.symbols import keys_of
 from lngspark.methods.fusion.attribution import feature_parts
-from lngspark.methods.fusion.core import NOT_IN_REFERENCE, Core
+from lngspark.methods.fusion.core import NOT_IN_REFERENCE
 from lngspark.methods.fusion.embedding import Embedding
-from lngspark.methods.fusion.features import RARITY, STYLE, FeatureTable, levels_of
+from lngspark.methods.fusion.features import COLUMN, RARITY, STYLE, FeatureTable
+from lngspark.methods.fusion.learning import learn
+from lngspark.methods.fusion.levels import levels_of
 from lngspark.methods.fusion.pairs import Pairs
 from lngspark.methods.fusion.parameters import CHUNK_CHARS, DEFAULT_VIEWS, PARAMETERS
 from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.retrieval import discounted
 from lngspark.methods.fusion.scoring import channel_weights, regimes, saturated, standard_score
+from lngspark.methods.fusion.statistics import Origins
 from lngspark.methods.fusion.views import HASH_BITS, count
 from lngspark.text.passages import chunks
 from lngspark.text.tokens import tokenise
@@ -34,7 +37,7 @@ def counted(texts):
 def core():
     texts = [prose(writer, seed) for writer in range(40) for seed in range(3)]
     rows = np.arange(len(texts))
-    return Core.fit(Reference(DEFAULT_VIEWS, CHUNK_CHARS, counted(texts), rows // 3, rows))
+    return learn(Reference(DEFAULT_VIEWS, CHUNK_CHARS, counted(texts), rows // 3, rows))[0]
 
 
 @pytest.fixture(scope="module")
@@ -56,23 +59,44 @@ def test_chunks_keep_items_apart_and_are_of_about_one_size(items):
     assert np.add.reduceat(sizes, starts[:-1]).max() <= 1.25 * 2750 + sizes.max()
 
 
-def test_levels_are_root_frequencies_and_a_profile_is_their_mean():
-    words = count(tokenise(["a a a b", "a b b b"]), ["words"])
-    assert sorted(levels_of(words, np.arange(3)).counts[:2]) == pytest.approx([0.5, 0.75**0.5])
-    assert levels_of(words, np.array([0, 2])).counts == pytest.approx([(0.5 + 0.75**0.5) / 2] * 2)
+@pytest.mark.parametrize(("view", "power"), [("words", 0.25), ("clause lengths", 0.5)])
+def test_levels_are_root_frequencies_and_a_profile_is_their_mean(view, power):
+    counts, roots = count(tokenise([", , , .", ", . . ."]), [view]), [0.25**power, 0.75**power]
+    each, both = (levels_of(counts, np.array(b), PARAMETERS).counts for b in ([0, 1, 2], [0, 2]))
+    assert sorted(each[:2]) == pytest.approx(roots)
+    assert both == pytest.approx([np.mean(roots)] * 2)
+
+
+def table_of(texts, chunks_a_writer, chunks_a_source):
+    rows, counts = np.arange(len(texts)), count(tokenise(texts), ["words"])
+    levels = levels_of(counts, np.arange(len(texts) + 1), PARAMETERS)
+    origins = Origins(rows // chunks_a_writer, rows // chunks_a_source)
+    return FeatureTable.fit(("words",), levels, origins, chunks_a_writer, PARAMETERS)
+
+
+def rows_of(table, words):
+    return table.rows[table.vocabulary.numbers(keys_of(tokenise([words]).hashes, 0, HASH_BITS)) - 1]
 
 
 def test_a_habit_outweighs_an_equally_rare_topic():
     """Five writers use one word in both of their sources, and another twice in one source."""
     extras = ["habit topic", "topic", "habit", ""]
     texts = [f"{prose(w, s, 60)} {extras[s] * (w < 5)}" for w in range(40) for s in range(4)]
-    rows, counts = np.arange(len(texts)), count(tokenise(texts), ["words"])
-    levels = levels_of(counts, np.arange(len(texts) + 1))
-    table = FeatureTable.fit(("words",), levels, rows // 4, rows // 2, PARAMETERS)
-    keys = keys_of(tokenise(["habit topic the"]).hashes, 0, HASH_BITS)
-    habit, topic, common = table.rows[table.vocabulary.numbers(keys) - 1, RARITY]
+    habit, topic, common = rows_of(table_of(texts, 4, 2), "habit topic the")[:, RARITY]
     assert habit > 2 * topic
     assert habit > common
+
+
+def test_what_fills_one_book_and_not_the_next_weighs_little_in_the_style_score():
+    """Five writers have each word in half of their chunks: all of one book, or half of both."""
+    texts = [
+        f"{prose(w, s, 60)} {'heroine' * (w < 5 and s < 10)} {'habit' * (w < 5 and s % 2)}"
+        for w in range(10)
+        for s in range(20)
+    ]
+    table = table_of(texts, 20, 10)
+    habit, heroine = table.style[rows_of(table, "habit heroine")[:, COLUMN].astype(int)]
+    assert habit > 3 * heroine
 
 
 def test_the_embedding_shrinks_what_varies_within_writers_and_keeps_what_parts_them():

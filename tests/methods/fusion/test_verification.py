@@ -60,7 +60,7 @@ def test_a_background_calibrates_only_with_authors():
 def test_a_few_problems_support_no_decision(cli, problems):
     trained = cli("train", problems)
     assert all(word in trained.out for word in ("AUC", "c@1", "Cllr"))
-    result = lngspark.verify(KNOWN, prose("a", 9), model=trained.folder)
+    result = lngspark.verify([prose("b", 0), prose("b", 1)], prose("b", 9), model=trained.folder)
     assert 0 < result.log10_lr < 1
     assert result.decision == "undecided"
 
