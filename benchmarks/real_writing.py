@@ -71,12 +71,25 @@ def open_set():
     row("4,515 bloggers", *claim_figures(*tasks.bloggers()))
     row("2,060 tweeters", *claim_figures(*tasks.tweeters()))
     print()
+    header("25 hits among all strangers, 500 listed", "found", "wrong")
+    for start in range(0, 2000, 500):
+        row(f"from blogger {start}", *_rare_hits(start))
+    print()
     header("accounts", "links", "wrong", "recall")
     sides = tasks.early_and_late(1000, 1000)
     first = [{"author": f"{a}/1", "text": text} for a, (own, _) in sides.items() for text in own]
     second = [{"author": f"{a}/2", "text": text} for a, (_, text) in list(sides.items())[::10]]
     row(f"{len(sides):,} bloggers, a tenth with two", *link_figures(first + second))
     row("the same, each with one", *link_figures(first))
+
+
+def _rare_hits(start):
+    sides = list(tasks.early_and_late(1000, 1000).items())
+    known = tasks.as_rows(dict(sides[start : start + 500]))[0]
+    asked = tasks.as_rows(dict(sides[: start + 25] + sides[start + 500 :]))[1]
+    found = screen(known, asked)
+    claims = (found["author"] == [r["author"] for r in asked])[found["decision"] == "same"]
+    return int(claims.sum()), int((~claims).sum())
 
 
 def job():
@@ -87,13 +100,13 @@ def job():
     warm_up()
     header("tool", "time", "ratio", "top-1", "claims", "wrong", "peak memory", "stages")
     theirs = timed(baselines.screening, *paths, WORK / "baseline.parquet")[0]
-    accuracy = fmean(firsts_of(WORK / "baseline.parquet")["author"] == truth)
+    accuracy = fmean(firsts_of(WORK / "baseline.parquet", len(asked))["author"] == truth)
     row("baseline", f"{theirs:.1f} s", "", accuracy, "", "", "", "")
     for route in ("command", "spark-submit"):
         ours, memory, _ = watched(
             "screen", paths[0], "--authors", paths[1], submit=route != "command"
         )
-        firsts = firsts_of(WORK / "job/results")
+        firsts = firsts_of(WORK / "job/results", len(asked))
         right, claimed = firsts["author"] == truth, firsts["decision"] == "same"
         times, claims = (
             (f"{ours:.1f} s", f"{theirs / ours:.1f}x"),

@@ -8,6 +8,7 @@ from statistics import fmean
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from benchmarks import baselines
@@ -149,10 +150,12 @@ def write_sides(known, asked):
 def screen(known, asked, *options):
     texts, authors = write_sides(known, asked)
     out = lngspark("screen", texts, "--authors", authors, *options, output="out")
-    return firsts_of(out / "results")
+    return firsts_of(out / "results", len(asked))
 
 
-def firsts_of(results):
-    """The first rank's columns, in the order of the ids."""
-    firsts = pq.read_table(results, filters=[("rank", "=", 1)]).sort_by("doc_id")
+def firsts_of(results, texts):
+    """The first rank's columns, in the order of the ids. A skipped text has nulls."""
+    firsts = pq.read_table(results, filters=[("rank", "=", 1)])
+    ids = pa.array([f"{n:06d}" for n in range(texts)])
+    firsts = firsts.take(pc.index_in(ids, firsts["doc_id"].combine_chunks().cast(pa.string())))
     return {name: firsts[name].to_numpy() for name in firsts.column_names}

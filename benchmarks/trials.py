@@ -4,7 +4,6 @@ They hold only training sets, `tune` authors, and other questioned books and top
 reported for the novelists and CMCC.
 """
 
-import warnings
 from itertools import compress
 from typing import NamedTuple
 
@@ -12,8 +11,8 @@ import numpy as np
 
 from benchmarks import tasks
 from benchmarks.common import read_problems
+from benchmarks.in_process import as_input, quiet_job
 from benchmarks.papers import pan_sets
-from lngspark.execution.local import LocalEngine
 from lngspark.kernels.counts import offsets_of, stack_tallies
 from lngspark.methods.folds import assign_folds
 from lngspark.methods.fusion.pairs import Pairs
@@ -23,11 +22,8 @@ from lngspark.methods.fusion.screener import FusionScreener
 from lngspark.methods.fusion.text_pair import TextPair
 from lngspark.methods.fusion.training import writers_of
 from lngspark.pipelines import prepare
-from lngspark.pipelines.job import Input, LibraryJob
 from lngspark.pipelines.stages.authors import CountedAuthors
 from lngspark.pipelines.stages.passages import IN_ORDER, author_chunks, concat
-from lngspark.reading.records import Record
-from lngspark.settings import Settings
 
 STRANGERS = 8
 
@@ -73,10 +69,8 @@ def all_trials():
 
 def counted(rows, views=DEFAULT_VIEWS):
     """The authors of these rows as `screen` reads them: its sample, and each one's chunks."""
-    job = LibraryJob(Settings(), LocalEngine())
-    records = [Record(str(n), r["text"], r["author"], r.get("source")) for n, r in enumerate(rows)]
-    with warnings.catch_warnings(action="ignore"):
-        authors, _ = prepare.listed_authors(job, Input("", "", job.engine.spread([records])))
+    with quiet_job() as job:
+        authors, _ = prepare.listed_authors(job, as_input(job, "authors", rows))
     screener = FusionScreener(views, CHUNK_CHARS)
     table = concat(authors.together(screener).collect("")).sort_by(IN_ORDER)
     tallies, bounds = zip(*author_chunks(table, screener), strict=True)

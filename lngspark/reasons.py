@@ -18,23 +18,42 @@ class Reason(Enum):
     REPEATED_TEXT = "the same author has this text already, so it counts once"
     SEVERAL_AUTHORS = "filed under more than one author, and a copy is no evidence of style"
     TOO_SHORT = "too short: under {least} characters"
+    NOTHING_OWN = "nothing is left of it without {what}"
     OUTSIDE_COLLECTION = "in no folder that the collection lists"
 
     # Why a verification problem is not scored.
     TOO_LITTLE_TEXT = "too little text: {chars} {side} characters, of at least {least}"
 
+    # Why it is not decided.
+    TOO_FEW_WORDS = "too little text to decide: {words} words on one side, of at least {least}"
+    UNLIKE_BACKGROUND = (
+        "both sides are unlike the background's writers, which may be all that they share: "
+        "give a background of their own kind"
+    )
+
     # Why a screening does not claim a candidate.
-    UNCALIBRATED = "uncalibrated: a ranking, with no claim that any listed author wrote this"
+    UNCALIBRATED = (
+        "uncalibrated: a ranking with no claim, which needs five or more authors, with 19 passages "
+        "among them"
+    )
     LIKELY_UNLISTED = "rejected: the lead is more like an unlisted writer's"
     MINORITY_VOTE = "rejected: the first author has under half of the vote"
     WEAK_EVIDENCE = "weak evidence: the lead is too small for the false discovery rate"
     SHORTER_THAN_KNOWN = "too short to claim: much shorter than the known texts"
     OTHER_LANGUAGE = "another language: the known texts are not in this text's"
     NOT_FIRST = "not ranked first"
+    COUNTS_COPIES = "copied: it has {what}, and this method counts them as evidence"
+    HIDES_COPIES = "an old index: it can't show copied passages, so rebuild it to get claims"
+
+    # Why a pair of accounts is not tested.
+    FEW_ACCOUNTS = "uncalibrated: a ranking with no claim, which needs eight or more accounts"
+    LINKS_NEED_FUSION = "uncalibrated: a ranking with no claim, which only fusion can make"
+    SMALL_ACCOUNT = "too short to claim: an account has under 1,000 characters of its own"
+
+    # What else a result must say.
+    LEFT_OUT = "left out {words:,} words of {what}"
+    ON_THE_LIST = "on the list: it is a known text, so it was compared with the list without it"
+    BOUNDED = "bounded: the likelihood ratio is the furthest from 1 that validation can support"
 
     def worded(self, **details: object) -> str:
         return self.value.format(**details)
-
-
-REJECTIONS = frozenset({Reason.LIKELY_UNLISTED, Reason.MINORITY_VOTE})
-"""These say that no listed author wrote a text. The others only withhold a claim."""

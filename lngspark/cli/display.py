@@ -74,6 +74,9 @@ def closing(run: "Run") -> None:
     for name, statistics in run.inputs.items():
         lines.append(f"{name}: {statistics.used:,} used, {statistics.skipped:,} skipped")
         lines += [f"  {reason}" for reason in statistics.reasons()]
+        lines += [
+            f"  words left out as a {k}: {n:,}" for k, n in sorted(statistics.left_out.items())
+        ]
     counts = run.record["counts"]
     decisions = [f"{counts[k]:,} {k}" for k in ("same", "different", "undecided") if k in counts]
     if decisions and counts["results"] > 1:

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lngspark.evidence.bounds import empirical_bounds
 from lngspark.evidence.logistic import fit_logistic, sigmoid
 from lngspark.kernels.jit import Array
 
@@ -16,6 +17,7 @@ _ERRORS_ALLOWED = 0.025
 """The error rate allowed in validation: half of the stated 5%, as new texts differ from those."""
 _PRIOR_PRECISION = np.array([2.0, 0.5])
 """Of the slope, where the prior slope is 1.8, and of the offset."""
+TRIALS_A_WRITER = 5
 _STEPS = 100
 _SOFT_LIMIT = 3.0
 
@@ -27,7 +29,8 @@ class Calibration(Struct, frozen=True):
     different: np.ndarray
     """The evidence of the validation problems of each kind."""
     bounds: tuple[float, float]
-    """On log10 LR: n independent problems can't show that an error is rarer than 1 in n + 1."""
+    """On log10 LR: the empirical bounds, and no wider than the independent problems allow, since n
+    can't show that an error is rarer than 1 in n + 1."""
     words: float
     """The tenth percentile of the validation problems' sizes."""
 
@@ -39,11 +42,13 @@ class Calibration(Struct, frozen=True):
         words: Array,
         independent: tuple[int, int],
         prior: tuple[float, float],
+        share: float = 1,
     ) -> Self:
         """Logistic regression, drawn towards a usual (slope, threshold) when problems are few.
 
         `independent` counts the same-author and the different-author problems that are not
-        repeats of each other. They weigh as that many, and equally for both kinds.
+        repeats of each other. They weigh as that many, and equally for both kinds. Only this
+        `share` of same-author problems give any evidence.
         """
         precision = _PRIOR_PRECISION * [(1.8 / prior[0]) ** 2, 1]
         usual = np.array([prior[0], 0.0])
@@ -51,12 +56,19 @@ class Calibration(Struct, frozen=True):
             evidence - prior[1], truth, sum(independent), usual, precision, _STEPS
         )
         slope = max(float(fitted[0]), prior[0] / 100)
-        threshold = float(prior[1] - fitted[1] / slope)
+        threshold = float(prior[1] - (fitted[1] + math.log(share)) / slope)
         bounds = -math.log10(1 + independent[0]), math.log10(1 + independent[1])
         short = float(np.quantile(words, 0.1))
         return cls(
             slope, threshold, np.sort(evidence[truth]), np.sort(evidence[~truth]), bounds, short
-        )
+        ).bounded()
+
+    def bounded(self) -> Self:
+        """With its bounds drawn in to the empirical ones."""
+        scale = self.slope / math.log(10)
+        ratios = (scale * (own - self.threshold) for own in (self.same, self.different))
+        lower, upper = empirical_bounds(*ratios)
+        return replace(self, bounds=(max(lower, self.bounds[0]), min(upper, self.bounds[1])))
 
     def rescaled(self, non_targets: Array) -> Self:
         """For another scale of evidence, on which different-author problems get `non_targets`."""
@@ -101,6 +113,11 @@ class Calibration(Struct, frozen=True):
         correct = np.cumsum(sigmoid(odds)[::-1])[::-1][unanswered]
         best = int(np.argmax(correct * (1 + unanswered / len(odds))))
         return float(odds[best]) if best else 0.0
+
+
+def independent_trials(writers: Array) -> int:
+    """Many trials about one person are worth only a few."""
+    return int(np.minimum(np.unique(writers, return_counts=True)[1], TRIALS_A_WRITER).sum())
 
 
 def score_of(log_odds: Array | float) -> Array:

@@ -1,21 +1,49 @@
 """From each account's nearest neighbours to links with a false discovery rate, and to groups.
 
-There are no labels, but past an account's first few neighbours nearly every pair is a non-target.
-A normal distribution fitted to those ranks is the null against which the nearest are tested.
+A link is a pair of accounts that lead each other's neighbours, alone or in a small group with a gap
+after it. Colleagues and friends can look so too, but they share more topic than habit, and each has
+other near neighbours that the other lacks. One statistic s weighs all of that.
+
+A list of accounts has no pair that is known to be by two people, so it can't show its own null.
+The statistic's scale is fitted on public corpora instead, such that a list of n accounts is
+expected to have n exp(-s) pairs of strangers beyond s.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
-from scipy.special import log_ndtr, ndtri
+from scipy.special import ndtri
 
 from lngspark.evidence.fdr import q_values
+from lngspark.evidence.second_stage import FORM, HABITS, TEXT_USUAL, Searches, without_names
 from lngspark.kernels.jit import Array
 
 LEAST_ACCOUNTS = 8
-_LEAST_LOG_P = -600
+NEIGHBOURS = 24
+GROUP = 5
+"""Only accounts that are among each other's so many nearest can be linked."""
+COEFFICIENTS = {
+    "constant": 1.75,
+    "accounts": 0.51,
+    "spread of the list": -6.15,
+    "lead over the nearest other": 0.37,
+    "lead over the second other": 0.53,
+    "lead over the field": 3.12,
+    "gap after the group": 2.84,
+    "field": 4.61,
+    "form": -1.90,
+    "topic": -1.10,
+    "atypical": -0.51,
+    "neighbour of only one": -1.08,
+}
+"""`python -m benchmarks fit-links` fits them."""
+_FIELD_FROM = 8
+_COST_OF_A_MEMBER = 0.15
+"""A gap further down the list is likelier to be chance, so it counts for this much less."""
+_SMALL = 0.12
+"""Added before a logarithm, of the size of a difference in closeness that means nothing."""
 
 
 class Links(NamedTuple):
@@ -24,34 +52,65 @@ class Links(NamedTuple):
     first: Array
     second: Array
     scores: Array
-    log10_lr: Array | None
-    q_values: Array | None
+    q_values: Array
 
 
-def neighbours_needed(accounts: int) -> int:
-    return min(accounts - 1, 3 * _first_non_target(accounts))
+def nearest_pairs(neighbours: Array, searches: Searches, top: int, tested: bool) -> Links:
+    """Each account with its `top` nearest, from `[account, rank]`. Unless `tested`, q is NaN."""
+    accounts, top = len(neighbours), max(top, GROUP * tested)
+    own, others = np.arange(accounts)[:, None], neighbours[:, :top]
+    keys = np.minimum(own, others) * accounts + np.maximum(own, others)
+    pairs, place = np.unique(keys.ravel(), return_inverse=True)
+    scores = np.bincount(place, searches.closeness[:, :top].ravel()) / np.bincount(place)
+    q = np.full(len(pairs), 1.0 if tested else np.nan)
+    if tested:
+        first, second, features = link_features(neighbours, searches)
+        statistic = (features * list(COEFFICIENTS.values())).sum(axis=1)
+        order = np.argsort(-statistic, kind="stable")
+        # Benjamini and Hochberg's rule needs only each p-value times the number of tests.
+        expected = accounts * np.exp(-statistic[order]) / len(order)
+        places = np.searchsorted(pairs, first * accounts + second)[order]
+        q[places] = q_values(expected, np.ones(len(order)))
+    return Links(*np.divmod(pairs, accounts), scores, q)
 
 
-def assess_links(neighbours: Array, closeness: Array, top: int) -> Links:
-    """Both are `[account, rank]`, nearest first, without the account itself."""
-    accounts = len(neighbours)
-    own = np.repeat(np.arange(accounts), neighbours.shape[1]).reshape(neighbours.shape)
-    keys = np.minimum(own, neighbours) * accounts + np.maximum(own, neighbours)
-    pairs, place = np.unique(keys[:, :top], return_inverse=True)
-    scores = np.bincount(place.ravel(), closeness[:, :top].ravel()) / np.bincount(place.ravel())
-    first, second = np.divmod(pairs, accounts)
-    if accounts < LEAST_ACCOUNTS:
-        return Links(first, second, scores, None, None)
-    centres, scale = _null_distribution(closeness)
-    log_p = log_ndtr(((centres[first] + centres[second]) / 2 - scores) / scale)
-    p_values = np.exp(log_p.clip(min=_LEAST_LOG_P))
-    order, all_pairs = np.argsort(p_values), accounts * (accounts - 1) // 2
-    counts = np.append(np.ones(len(pairs)), all_pairs - len(pairs))
-    q = np.empty(len(pairs))
-    q[order] = q_values(np.append(p_values[order], 1), counts)[:-1]
-    # LR = 1 / (2 sqrt(p)): target p-values are taken as Beta(1/2, 1), and non-targets' as uniform.
-    log10_lr = np.minimum(-np.log10(2 * np.sqrt(p_values)), np.log10(all_pairs))
-    return Links(first, second, scores, log10_lr, q)
+def link_features(neighbours: Array, searches: Searches) -> tuple[Array, Array, Array]:
+    """The pairs that can be linked, and `[pair, feature]` in the order of COEFFICIENTS."""
+    closeness, traits = searches.closeness[:, :NEIGHBOURS], searches.traits.astype(float)
+    accounts, width = closeness.shape
+    ranks = _by_pair(neighbours[:, :GROUP], np.tile(np.arange(GROUP) + 1, (accounts, 1)))
+    mutual = ranks.minimum(ranks.T).tocoo()
+    first, second = (own[mutual.row < mutual.col].astype(int) for own in (mutual.row, mutual.col))
+    field = closeness[:, min(_FIELD_FROM, width // 2) : max(10, min(width, accounts // 3))]
+    gaps = -np.diff(closeness[:, : GROUP + 2]) - _COST_OF_A_MEMBER * np.arange(GROUP + 1)
+    gaps = np.maximum.accumulate(gaps[:, ::-1], axis=1)[:, ::-1]
+
+    def seen_from(own: Array, other: Array) -> Array:
+        rank = ranks[own, other] - 1
+        pair, far = traits[own, rank], field[own].mean(axis=1)
+        near = without_names(closeness[own, rank], pair)
+        return np.array(
+            [
+                near - closeness[own, (rank == 0) * 1],
+                np.log1p(np.maximum(near - closeness[own, (rank <= 1) + 1], 0)),
+                np.log(_SMALL + np.maximum(near - far, 0)),
+                np.log(_SMALL + np.maximum(gaps[own, rank] + near - closeness[own, rank], 0)),
+                far,
+                pair[:, FORM],
+                near - pair[:, HABITS],
+            ]
+        )
+
+    usual = traits[:, 0, TEXT_USUAL]
+    atypical = (np.median(usual) - usual) / (usual.std() + 1e-9)
+    of_list = [1, np.log(accounts), np.log(_spread(closeness))]
+    features = [
+        *np.repeat(of_list, len(first)).reshape(len(of_list), -1),
+        *(seen_from(first, second) + seen_from(second, first)) / 2,
+        np.minimum(atypical[first], atypical[second]),
+        _unshared_neighbour(neighbours, closeness, first, second),
+    ]
+    return first, second, np.transpose(features)
 
 
 def clusters(first: Array, second: Array, accounts: int) -> Array:
@@ -62,17 +121,27 @@ def clusters(first: Array, second: Array, accounts: int) -> Array:
     )
 
 
-def _first_non_target(accounts: int) -> int:
-    """The rank from which an account's neighbours are taken to be other people's."""
-    return min(accounts // 3, int(np.clip(accounts // 16, 6, 25)))
-
-
-def _null_distribution(closeness: Array) -> tuple[Array, float]:
-    """Each account's mean, and one standard deviation, from a line through its normal quantile
-    plot. Rank r of n is plotted at (r - 3/8) / (n + 1/4) (Blom, 1958)."""
-    accounts = len(closeness)
-    ranks = np.arange(_first_non_target(accounts), neighbours_needed(accounts) + 1)
-    quantiles, seen = -ndtri((ranks - 0.375) / (accounts - 0.75)), closeness[:, ranks - 1]
+def _spread(closeness: Array) -> float:
+    """The deviation of strangers' closeness: the slope of the farther neighbours' normal quantile
+    plot, where rank r of n is at (r - 3/8) / (n + 1/4) (Blom, 1958)."""
+    ranks = np.arange(closeness.shape[1] * 3 // 8, closeness.shape[1])
+    quantiles = -ndtri((ranks + 0.625) / (len(closeness) - 0.75))
     centred = quantiles - quantiles.mean()
-    scale = max(float(np.median(seen @ centred) / (centred @ centred)), 1e-9)
-    return seen.mean(axis=1) - scale * quantiles.mean(), scale
+    slopes = (closeness[:, ranks] * centred).sum(axis=1) / (centred @ centred)
+    return max(float(np.median(slopes)), _SMALL)
+
+
+def _unshared_neighbour(neighbours: Array, closeness: Array, first: Array, second: Array) -> Array:
+    """The most by which any third account is nearer to one of a pair than to the other. One
+    person's accounts agree on who is near them."""
+    ties = _by_pair(neighbours[:, :GROUP], closeness[:, :GROUP] - closeness[:, [GROUP]])
+    ties, pairs = (ties + ties.T) / 2, np.arange(len(first))
+    both = np.tile(ties[first, second], 2), (np.tile(pairs, 2), np.append(first, second))
+    differences = abs(ties[first] - ties[second]) - csr_array(both, (len(first), len(closeness)))
+    return np.asarray(differences.max(axis=1).toarray()).ravel()
+
+
+def _by_pair(neighbours: Array, values: Array) -> csr_array:
+    accounts, width = neighbours.shape
+    places = np.repeat(np.arange(accounts), width), neighbours.ravel()
+    return csr_array((values.ravel(), places), (accounts, accounts))

@@ -136,6 +136,9 @@ class Engine(ABC):
     @abstractmethod
     def share(self, value: T) -> Shared[T]: ...
 
+    def share_budget(self, megabytes: float) -> int:
+        return min(int(megabytes * 2**20), self.largest_share)
+
     def partitions_for(self, size: int, asked: int | None = None) -> int:
         """Enough partitions for `size` bytes, in whole waves of tasks."""
         return asked or self.slots * max(1, -(-size // (PARTITION_BYTES * self.slots)))

@@ -19,14 +19,19 @@ class Sequences(NamedTuple):
     starts: Array
     ends: Array
 
+    @property
+    def rows(self) -> int:
+        return len(self.bounds) - 1
+
     def only(self, kept: Array) -> "Sequences":
         places = np.flatnonzero(kept)
         bounds = np.searchsorted(places, self.bounds)
         return Sequences(self.symbols[places], bounds, self.starts[places], self.ends[places])
 
-    def grams(self, n: int, salt: int = 0) -> "Sequences":
-        """A hash for each run of n symbols inside one row."""
-        return Sequences(*_grams(self.symbols.astype(np.uint64, copy=False), *self[1:], n, salt))
+    def grams(self, n: int | Array, salt: int = 0) -> "Sequences":
+        """A hash for each run of n symbols inside one row. Each row can have its own n."""
+        symbols, lengths = self.symbols.astype(np.uint64, copy=False), np.full(self.rows, n)
+        return Sequences(*_grams(symbols, *self[1:], lengths, salt))
 
     def after(self, context: "Sequences") -> "Sequences":
         """Each symbol mixed into the previous one of `context`, or into 0 at a row's start."""
@@ -143,15 +148,15 @@ def _runs(symbols: Array, bounds: Array, starts: Array, closes: Array) -> tuple[
 
 @kernel
 def _grams(
-    symbols: Array, bounds: Array, starts: Array, ends: Array, n: int, salt: int
+    symbols: Array, bounds: Array, starts: Array, ends: Array, lengths: Array, salt: int
 ) -> tuple[Array, Array, Array, Array]:
     gram_bounds = np.zeros(len(bounds), np.int64)
-    for row in range(len(bounds) - 1):
+    for row, n in enumerate(lengths):
         gram_bounds[row + 1] = gram_bounds[row] + max(0, bounds[row + 1] - bounds[row] - n + 1)
-    seed = mix(np.uint64(0), np.uint64(n + 256 * salt))
     hashes = np.empty(gram_bounds[-1], np.uint64)
     firsts, lasts = np.empty(len(hashes), starts.dtype), np.empty(len(hashes), ends.dtype)
-    for row in range(len(bounds) - 1):
+    for row, n in enumerate(lengths):
+        seed = mix(np.uint64(0), np.uint64(n + 256 * salt))
         start, stop = gram_bounds[row], gram_bounds[row + 1]
         states, own_firsts, own_lasts = hashes[start:stop], firsts[start:stop], lasts[start:stop]
         row_starts, row_ends = starts[bounds[row] :], ends[bounds[row] + n - 1 :]

@@ -29,14 +29,22 @@ class TopK(NamedTuple):
         """Query i has its own items, from `offsets[i]` to before `offsets[i + 1]`."""
         _offer_each(*self, offsets, np.ascontiguousarray(costs, float), ids)
 
+    def offer_with(
+        self, kept: Array, offsets: Array, costs: Array, ids: Array, rows: Array
+    ) -> None:
+        """Like `offer_each`. Each item has a row, which `kept[query, place]` holds while it
+        stays."""
+        _offer_with(*self, kept, offsets, np.ascontiguousarray(costs, float), ids, rows)
+
     def rows(self, queries: slice) -> "TopK":
         """A view, through which offers reach these queries."""
         return TopK(self.costs[queries], self.ids[queries])
 
 
 @inlined
-def admit(best_costs: Array, best_ids: Array, query: int, cost: float, item: int) -> None:
-    place = best_costs.shape[1]
+def admit(best_costs: Array, best_ids: Array, query: int, cost: float, item: int) -> int:
+    """Returns its place, which is k if it stays out."""
+    place: int = best_costs.shape[1]
     while place > 0 and (
         cost < best_costs[query, place - 1]
         or (cost == best_costs[query, place - 1] and item < best_ids[query, place - 1])
@@ -47,6 +55,28 @@ def admit(best_costs: Array, best_ids: Array, query: int, cost: float, item: int
         place -= 1
     if place < best_costs.shape[1]:
         best_costs[query, place], best_ids[query, place] = cost, item
+    return place
+
+
+@kernel
+def _offer_with(
+    best_costs: Array,
+    best_ids: Array,
+    kept: Array,
+    offsets: Array,
+    costs: Array,
+    ids: Array,
+    rows: Array,
+) -> None:
+    k, width = kept.shape[1:]
+    for query in range(len(best_costs)):
+        own = kept[query].reshape(-1)
+        for i in range(offsets[query], offsets[query + 1]):
+            place = admit(best_costs, best_ids, query, costs[i], ids[i])
+            for cell in range(k * width - 1, (place + 1) * width - 1, -1):
+                own[cell] = own[cell - width]
+            for column in range(width if place < k else 0):
+                own[place * width + column] = rows[i, column]
 
 
 @kernel

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 from msgspec import Struct
 
+from lngspark.evidence.second_stage import Searches
 from lngspark.kernels.counts import Tally, add_up, pool_rows, take_rows
 from lngspark.kernels.jit import Array
 from lngspark.kernels.topk import TopK
@@ -88,6 +89,13 @@ class ProfileShard(NamedTuple):
     authors: Array
     profiles: Any
 
+    def passing_over(self, own: Array, costs: Array) -> Array:
+        """Makes `costs[..., text, author]` infinite where that is the text's own author."""
+        places = np.searchsorted(self.authors, own).clip(max=len(self.authors) - 1)
+        texts = np.flatnonzero(self.authors[places] == own)
+        costs[..., texts, places[texts]] = np.inf
+        return costs
+
 
 class Ranking(NamedTuple):
     """For each text, its best candidates and the votes behind them."""
@@ -102,6 +110,12 @@ class Ranking(NamedTuple):
     voted_for: Array
     distances: Array
     weights: Array
+    traits: Array | None = None
+    """`[text, rank, trait]`: what else the method knows of each pair, for calibration."""
+
+    def searches(self, chars: Array, candidates: int) -> Searches:
+        traits = np.zeros((*self.authors.shape, 0)) if self.traits is None else self.traits
+        return Searches(self.closeness, traits, chars, np.full(len(chars), candidates))
 
 
 class Scorer(ABC):
@@ -129,7 +143,7 @@ class Scorer(ABC):
     def begin(self, own: Array, top: int, authors: int) -> Any:
         """The state of a search that has seen no author yet.
 
-        `own` has each text's own author, whom the caller will drop from its ranking, or NOBODY.
+        `own` has each text's own author, who is passed over as if unlisted, or NOBODY.
         """
 
     @abstractmethod
@@ -164,22 +178,23 @@ class NearestScorer(Scorer):
     def batch_size(self, block_authors: int) -> int:
         return max(256, min(2000, _DISTANCE_BUFFER_BYTES // (8 * block_authors)))
 
-    def begin(self, own: Array, top: int, authors: int) -> TopK:
-        return TopK.empty(len(own), top)
+    def begin(self, own: Array, top: int, authors: int) -> tuple[Array, TopK]:
+        return own, TopK.empty(len(own), top)
 
     def scan(
         self,
         texts: Iterable[Chunks],
         block: Sequence[ProfileShard],
-        search: TopK,
+        search: tuple[Array, TopK],
         passes: Container[int],
     ) -> None:
-        questioned = self.vectors(texts)
+        questioned, (own, nearest) = self.vectors(texts), search
         for shard in block:
-            search.offer(self.distances(questioned, shard.profiles), shard.authors)
+            distances = self.distances(questioned, shard.profiles)
+            nearest.offer(shard.passing_over(own, distances), shard.authors)
 
-    def conclude(self, search: TopK) -> Ranking:
-        distances, authors = search
+    def conclude(self, search: tuple[Array, TopK]) -> Ranking:
+        distances, authors = search[1]
         votes = [self.name], authors[:, :1], distances[:, :1], np.ones((len(authors), 1))
         return Ranking(authors, -distances, -distances, None, *votes)
 
@@ -201,8 +216,9 @@ class Screener(Struct, frozen=True):
     method: ClassVar[str]
     sample_chars: ClassVar[int] = 3_000_000
     """How much of the known text to learn and calibrate from."""
-    can_pass_over: ClassVar[bool] = True
-    """Whether a search that passes over an author ranks the others as if that one were unlisted."""
+    cuts_copies: ClassVar[bool] = False
+    """Whether it is given texts without copied passages, retweets and links. A published method
+    gets them whole, as it is defined, and then a copied passage rules out a claim."""
 
     @classmethod
     def of(cls, settings: Settings, model: Verifier | None) -> Self:

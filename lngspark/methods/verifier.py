@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from dataclasses import replace as changed
 from typing import ClassVar, Literal, NamedTuple, Self
 
 from msgspec import Struct
@@ -13,12 +14,16 @@ from lngspark.execution.engine import Engine
 from lngspark.methods.explanation import Explanation, Stretch, shown
 from lngspark.reasons import Reason
 from lngspark.settings import Settings
+from lngspark.text.left_out import LeftOut
+from lngspark.text.overlap import without_shared
 from lngspark.text.problems import Problem, Text
 
 Decision = Literal["same", "different", "undecided"]
 Side = Literal["questioned", "known"]
 MIN_CHARS = 50
 """Below this, not counting white space, no method has anything to measure."""
+LEAST_WORDS_TO_DECIDE = 100
+"""On each side, for any method."""
 
 
 class Vote(NamedTuple):
@@ -26,14 +31,6 @@ class Vote(NamedTuple):
     distance: float | None
     vote: float
     weight: float
-
-
-class LeftOut(NamedTuple):
-    """A passage of the questioned text, by its characters, that is in a known text too."""
-
-    start: int
-    end: int
-    words: int
 
 
 @dataclass(frozen=True)
@@ -119,6 +116,21 @@ class Verifier(Struct, frozen=True, dict=True, kw_only=True):
 
     def _verify(self, problem: Problem) -> Verdict:
         raise NotImplementedError
+
+
+def cautious(verdict: Verdict, problem: Problem) -> Verdict:
+    """A published method's verdict on whole texts, without a decision that they can't support.
+    Its score, and so PAN's answer, stay as its paper has them."""
+    if verdict.decision == "undecided":
+        return verdict
+    _, words, shared = without_shared(sorted(set(problem.known)), problem.questioned)
+    if verdict.decision == "same" and shared[-1]:
+        reason = Reason.COUNTS_COPIES.worded(what="passages that are in the known texts")
+    elif (fewest := min(sum(words[:-1]), words[-1])) < LEAST_WORDS_TO_DECIDE:
+        reason = Reason.TOO_FEW_WORDS.worded(words=fewest, least=LEAST_WORDS_TO_DECIDE)
+    else:
+        return verdict
+    return changed(verdict, decision="undecided", reason=reason)
 
 
 class Shortfall(NamedTuple):

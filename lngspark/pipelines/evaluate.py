@@ -1,11 +1,14 @@
 """`evaluate`: score a run, or an answers file, against the truth."""
 
 import json
+import math
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from lngspark.errors import InputError
 from lngspark.evidence.metrics import (
@@ -48,9 +51,11 @@ def evaluate(subject: Path, truth: Path, settings: Settings) -> Report:
         figures, found = _verification_run(subject, truth)
     elif run.get("command") == "screen":
         figures, found = _screening_run(subject, truth, settings)
+    elif run.get("command") == "link":
+        figures, found = _linking_run(subject, truth, settings)
     else:
         raise InputError(
-            f"{subject} is neither an answers file nor a finished `verify` or `screen`."
+            f"{subject} is neither an answers file nor a finished `verify`, `screen` or `link`."
         )
     if os.access(subject, os.W_OK):
         write_whole(
@@ -139,12 +144,13 @@ def _attribution(paths: list[Path], truth_path: Path) -> Report:
 def _screening_run(folder: Path, truth_path: Path, settings: Settings) -> tuple[Report, Report]:
     truth = read_true_authors(truth_path, settings)
     outcomes = []
-    firsts, claims, within_top, texts = {}, [], 0, 0
+    firsts, claims, within_top, texts, all_claims = {}, [], 0, 0, 0
     for table in read_batches(
         folder / "results", ["doc_id", "rank", "author", "decision", "score", "log10_lr"]
     ):
         for doc_id, rank, author, decision, score, ratio in rows_of(table, *table.column_names):
             texts += rank == 1
+            all_claims += decision == "same"
             within_top += truth.get(doc_id) == author
             if rank == 1 and doc_id in truth:
                 firsts[doc_id] = author
@@ -155,15 +161,49 @@ def _screening_run(folder: Path, truth_path: Path, settings: Settings) -> tuple[
     right, scores, ratios = np.array(outcomes, float).T
     found = curves(right == 1, scores, ratios)
     found.pop("calibration", None)  # A screening's score is no probability.
-    return attribution_figures(
-        {doc_id: truth[doc_id] for doc_id in firsts}, firsts, UNKNOWN_AUTHOR
-    ) | {
-        "top_k_accuracy": within_top / len(firsts),
-        "claims": len(claims),
-        "false_claim_rate": _share(~np.array(claims, bool)),
+    named = {doc_id: truth[doc_id] for doc_id in firsts if truth[doc_id] != UNKNOWN_AUTHOR}
+    ranking = attribution_figures(named, firsts, UNKNOWN_AUTHOR) if named else {"n": 0}
+    return ranking | {
+        "top_k_accuracy": within_top / len(named) if named else None,
+        **_claim_figures(claims, all_claims),
         "truth_without_problem": len(truth) - len(firsts),
         "problems_without_truth": texts - len(firsts),
     }, found
+
+
+def _linking_run(folder: Path, truth_path: Path, settings: Settings) -> tuple[Report, Report]:
+    """The truth's ids are accounts. One that has no owner there is nobody else's."""
+    truth, results = read_true_authors(truth_path, settings), read_rows(folder / "results")
+    pairs = list(rows_of(results, "author_a", "author_b"))
+    judged = results.filter(pa.array([a in truth and b in truth for a, b in pairs], pa.bool_()))
+    if not len(judged):
+        raise InputError(
+            f"{truth_path} gives the owners of no pair in {folder}. It needs a row for each "
+            f"account: its name in `{settings.id_column}`, and its owner in "
+            f"`{settings.author_column}`."
+        )
+    owners = [(truth[a], truth[b]) for a, b in rows_of(judged, "author_a", "author_b")]
+    right = np.array([first == second != UNKNOWN_AUTHOR for first, second in owners])
+    claims = right[judged["decision"].to_numpy() == "same"]
+    accounts = {account for pair in pairs for account in pair} & truth.keys()
+    sizes = Counter(truth[account] for account in accounts if truth[account] != UNKNOWN_AUTHOR)
+    true_links = sum(math.comb(size, 2) for size in sizes.values())
+    found = curves(right, judged["score"].to_numpy(), judged["log10_lr"].to_numpy())
+    found.pop("calibration", None)
+    return {
+        "n": len(accounts),
+        **_claim_figures(claims.tolist(), results["decision"].to_pylist().count("same")),
+        "true_links": true_links,
+        "recall": int(claims.sum()) / true_links if true_links else None,
+    }, found
+
+
+def _claim_figures(judged: list[bool], claims: int) -> Report:
+    return {
+        "claims": len(judged),
+        "false_claim_rate": _share(~np.array(judged, bool)),
+        "claims_without_truth": claims - len(judged),
+    }
 
 
 def _share(flags: Any) -> float | None:

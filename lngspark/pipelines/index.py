@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,8 +14,16 @@ from lngspark.pipelines import prepare
 from lngspark.pipelines.job import Tables
 from lngspark.pipelines.run import Call, Run, running
 from lngspark.pipelines.stages.authors import Authors
-from lngspark.pipelines.stages.passages import PASSAGES, cut_passages, runs, tally_of, with_counts
+from lngspark.pipelines.stages.passages import (
+    PASSAGES,
+    SHINGLES,
+    cut_passages,
+    runs,
+    tally_of,
+    with_counts,
+)
 from lngspark.reading.documents import read_part
+from lngspark.reading.records import usable
 from lngspark.reading.sources import Source, list_tree, local_path
 from lngspark.storage.index import FOLDER, Index, carry_over, describe
 from lngspark.storage.staging import read_run
@@ -35,15 +44,23 @@ def index(location: str | None, remove: Sequence[str], call: Call) -> Run:
         generation = old.generation + 1 if old else 0
         run.part_prefix = f"{generation:05d}-"
         schema = with_counts(PASSAGES.empty_table(), screener.count([])).schema
+        has_shingles = old.has_shingles if old else True
+        schema = schema.append(SHINGLES) if has_shingles else schema
         run.declare({FOLDER: schema})
         if old:
             _keep(run, old, pa.array(map(normalise, remove), pa.string()), schema)
         if location:
-            _add(run, location, screener, _stored(run, screener) if old else None, schema)
+            _add(
+                run,
+                location,
+                screener,
+                _stored(run, screener, has_shingles) if old else None,
+                schema,
+            )
         census = Authors(
-            _stored(run, screener).passages(run.engine, PASSAGES.names), run.engine
+            _stored(run, screener, has_shingles).passages(run.engine, PASSAGES.names), run.engine
         ).census
-        run.record |= describe(run.folder, screener, generation)
+        run.record |= describe(run.folder, screener, generation, has_shingles)
         run.record["counts"] = {
             "authors": len(census),
             "passages": census["passages"].to_numpy().sum().item(),
@@ -52,10 +69,10 @@ def index(location: str | None, remove: Sequence[str], call: Call) -> Run:
     return run
 
 
-def _stored(run: Run, screener: Screener) -> Index:
+def _stored(run: Run, screener: Screener, has_shingles: bool) -> Index:
     """The new index, as far as it has been written."""
     tree = list_tree(run.sealed(FOLDER))
-    return Index(tree, screener, tree.files, 0)
+    return Index(tree, screener, tree.files, 0, has_shingles)
 
 
 def _keep(run: Run, old: Index, unwanted: pa.Array, schema: pa.Schema) -> None:
@@ -84,12 +101,18 @@ def _keep(run: Run, old: Index, unwanted: pa.Array, schema: pa.Schema) -> None:
 def _add(run: Run, location: str, screener: Screener, old: Index | None, schema: pa.Schema) -> None:
     stored = old.passages(run.engine, ["digest", "author", "passage"]) if old else None
     given, check = run.input("input", location), partial(prepare.skip_tiny, screener=screener)
-    documents = prepare.documents(run, given, "authors", check, stored=stored)
+    cut = None
+    if not old or old.has_shingles:
+        cut = prepare.each_others_copies(run, screener, old.shingles(run.engine) if old else None)
+    documents = prepare.documents(run, given, "authors", check, cut, stored=stored)
 
     def count(table: pa.Table) -> Iterator[Tables]:
         passages = cut_passages(table, screener.chunk_chars)
+        later = passages["passage"].to_numpy() > 0
+        texts = pa.array(np.cumsum(~later) - 1, mask=later)
+        shingles = usable(table)["shingles"].take(texts) if SHINGLES.name in schema.names else None
         for start, stop in runs(passages["chars"].to_numpy()):
-            rows = passages[start:stop]
-            yield {FOLDER: with_counts(rows, tally_of(rows, screener))}
+            rows = with_counts(passages[start:stop], tally_of(passages[start:stop], screener))
+            yield {FOLDER: rows.append_column(SHINGLES, shingles[start:stop]) if shingles else rows}
 
     run.write(documents.flat_map(count), {FOLDER: schema}, "Counting")

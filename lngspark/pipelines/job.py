@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
@@ -47,8 +47,8 @@ class Job(Protocol):
 
     def stage(self, name: str) -> AbstractContextManager[None]: ...
 
-    def audit(self, batches: Shards[Audited]) -> InputStatistics:
-        """Add up an input's statistics, and keep its `skipped` rows if the job has a folder."""
+    def audit(self, batches: Shards[Audited], schemas: Mapping[str, pa.Schema]) -> InputStatistics:
+        """Add up an input's statistics, and keep these tables if the job has a folder."""
 
     def account(self, given: Input[Any], statistics: InputStatistics) -> None:
         """Tell the user what became of an input."""
@@ -68,7 +68,7 @@ class LibraryJob:
     def stage(self, name: str) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def audit(self, batches: Shards[Audited]) -> InputStatistics:
+    def audit(self, batches: Shards[Audited], schemas: Mapping[str, pa.Schema]) -> InputStatistics:
         parts = batches.map_partitions(lambda _, part: [InputStatistics.total(s for _, s in part)])
         return parts.reduce(InputStatistics.total, "Reading")
 

@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from lngspark.errors import InputError
-from lngspark.evidence.links import LEAST_ACCOUNTS, assess_links, clusters, neighbours_needed
-from lngspark.execution.engine import one_thread
+from lngspark.evidence.links import LEAST_ACCOUNTS, NEIGHBOURS, clusters, nearest_pairs
+from lngspark.evidence.second_stage import Searches
+from lngspark.kernels.jit import Array
 from lngspark.methods.screener import FitContext, Screener
 from lngspark.methods.verifier import Verifier
 from lngspark.pipelines import prepare
@@ -15,8 +16,9 @@ from lngspark.pipelines.job import Input, Job, Tables
 from lngspark.pipelines.run import Call, Run, running
 from lngspark.pipelines.stages import outputs
 from lngspark.pipelines.stages.authors import Authors, CountedAuthors
-from lngspark.pipelines.stages.gallery import Gallery
-from lngspark.reading.records import Record, rows_of
+from lngspark.pipelines.stages.gallery import gallery_of
+from lngspark.reading.records import Record
+from lngspark.reasons import Reason
 
 RESULTS = pa.schema(
     [
@@ -27,6 +29,7 @@ RESULTS = pa.schema(
         ("q_value", pa.float64()),
         ("decision", pa.string()),
         ("cluster", pa.int64()),
+        ("reason", pa.string()),
     ]
 )
 VOTES = pa.schema(
@@ -39,8 +42,7 @@ VOTES = pa.schema(
         ("weight", pa.float64()),
     ]
 )
-_UNCALIBRATED = f"With fewer than {LEAST_ACCOUNTS} accounts, pairs are ranked but none is claimed."
-LEAST_CHARS = 1000
+_LEAST_CHARS = 1000
 """An account with less text is ranked, but never claimed."""
 
 
@@ -60,13 +62,8 @@ def link(
         tables, record = find_links(run, run.input("authors", location), given, others)
         run.write(run.engine.spread([tables]), {"results": RESULTS, "votes": VOTES}, "Writing")
         run.record |= record
-        run.notes += [_UNCALIBRATED] if tables["results"]["q_value"].null_count else []
-        rows, fdr = rows_of(tables["results"], "q_value", "decision"), run.settings.fdr
-        if withheld := sum(q is not None and q <= fdr and d != "same" for q, d in rows):
-            run.notes.append(
-                f"Pairs that stand out but are undecided: {withheld:,}. One account has too "
-                "little text."
-            )
+        if not tables["results"]["q_value"].drop_null():
+            run.notes.append(f"No claims: {tables['results']['reason'][0]}.")
         results = outputs.summarise(run, ["q_value", "author_a", "author_b"])
     return run, results
 
@@ -78,38 +75,54 @@ def find_links(
     background: Input[Record] | None = None,
 ) -> Linking:
     """The job, for every shell."""
-    authors, screener = prepare.listed_authors(job, accounts, model, keep_shared=False)
-    others = prepare.background_authors(job, background, screener)
-    counted = CountedAuthors(others, screener) if others else None
-    context = FitContext(job.settings, model, counted, distinct=False)
-    with job.stage("scoring"):
-        return _compare(authors, screener, context)
-
-
-def _compare(authors: Authors, screener: Screener, context: FitContext) -> Linking:
-    """The driver holds a few neighbours per account, and never all pairs."""
-    names, count, settings = authors.names, len(authors.names), context.settings
-    if count < 2:
-        raise InputError("Linking needs at least two accounts.")
-    with one_thread():
-        scorer = screener.learn(CountedAuthors(authors, screener), context)
-    passages = authors.together(screener).keep()
-    width = min(count - 1, max(settings.top, neighbours_needed(count)))
-    gallery = Gallery(authors, passages, screener, scorer, settings)
-    own, neighbours, closeness = gallery.others(passages, width)
-    order = np.argsort(own)
-    first, second, scores, log10_lr, q = assess_links(
-        neighbours[order], closeness[order], settings.top
-    )
-    enough = authors.census["chars"].to_numpy() >= LEAST_CHARS
-    same = enough[first] & enough[second] & (False if q is None else q <= settings.fdr)
+    authors, screener, neighbours, searches = nearest_accounts(job, accounts, model, background)
+    names, count, settings = authors.names, len(authors.names), job.settings
+    untested = None
+    if not searches.traits.shape[2]:
+        untested = Reason.LINKS_NEED_FUSION
+    elif authors.shingles is None:
+        untested = Reason.HIDES_COPIES
+    elif count < LEAST_ACCOUNTS:
+        untested = Reason.FEW_ACCOUNTS
+    first, second, scores, q = nearest_pairs(neighbours, searches, settings.top, not untested)
+    enough = authors.census["chars"].to_numpy() >= _LEAST_CHARS
+    q[~(enough[first] & enough[second])] = np.nan
+    same, doubt = q <= settings.fdr, (untested or Reason.SMALL_ACCOUNT).worded()
     groups = np.zeros(len(first), np.int64)
     groups[same] = clusters(first[same], second[same], count)
-    nothing, pair = pa.nulls(len(first), pa.float64()), [names.take(first), names.take(second)]
-    evidence = [nothing if column is None else column for column in (log10_lr, q)]
-    decisions = pa.array(["undecided", "same"]).take(same.astype(int))
-    results = [*pair, scores, *evidence, decisions, pa.array(groups, mask=~same)]
+    pair = [names.take(first), names.take(second)]
+    results = [
+        *pair,
+        scores,
+        pa.nulls(len(first), pa.float64()),
+        pa.array(q, from_pandas=True),
+        pa.array(["undecided", "same"]).take(same.astype(int)),
+        pa.array(groups, mask=~same),
+        pa.array([Reason.WEAK_EVIDENCE.worded(), doubt]).take(pa.array(np.isnan(q) * 1, mask=same)),
+    ]
     votes = [*pair, pa.repeat(screener.method, len(first)), -scores, scores, np.ones(len(first))]
     tables = {"results": pa.table(results, schema=RESULTS), "votes": pa.table(votes, schema=VOTES)}
     counts = {"authors": count, "clusters": len(np.unique(groups[same]))}
     return Linking(tables, {"method": screener.method, "counts": counts})
+
+
+def nearest_accounts(
+    job: Job,
+    accounts: Input[Record],
+    model: Verifier | None = None,
+    background: Input[Record] | None = None,
+) -> tuple[Authors, Screener, Array, Searches]:
+    """With each account's neighbours, nearest first. The driver holds those, and never all
+    pairs."""
+    authors, screener = prepare.listed_authors(job, accounts, model, joint=False)
+    others = prepare.background_authors(job, background, screener)
+    counted = CountedAuthors(others, screener) if others else None
+    context = FitContext(job.settings, model, counted, distinct=False)
+    with job.stage("scoring"):
+        if len(authors.names) < 2:
+            raise InputError("Linking needs at least two accounts.")
+        passages = authors.together(screener).keep()
+        gallery = gallery_of(authors, screener, context, passages)
+        own, neighbours, searches = gallery.others(passages, max(job.settings.top, NEIGHBOURS))
+    order = np.argsort(own)
+    return authors, screener, neighbours[order], searches.take(order)

@@ -23,6 +23,7 @@ from lngspark.methods import screener_type
 from lngspark.methods.screener import Screener
 from lngspark.methods.verifier import Verifier, too_little_text
 from lngspark.pipelines.job import Audited, Input, Job
+from lngspark.pipelines.stages import copying
 from lngspark.pipelines.stages.authors import Authors
 from lngspark.pipelines.stages.passages import cut_passages
 from lngspark.pipelines.stages.repeats import drop_repeats, without_shared
@@ -34,6 +35,7 @@ from lngspark.reading.records import (
     SKIPPED,
     Record,
     document_tables,
+    rows_of,
     skipped,
     table_of,
     with_column,
@@ -50,6 +52,8 @@ from lngspark.text.problems import Text
 Model = Verifier | str | PathLike[str]
 Check = Callable[[pa.Table], pa.Table]
 """Gives a reason to each document that a job can't use."""
+Cut = Callable[[Shards[pa.Table]], Shards[pa.Table]]
+"""Leaves passages out of documents."""
 
 _LAYOUT = """
 Put each author's texts in a sub-folder:
@@ -57,6 +61,7 @@ Put each author's texts in a sub-folder:
   {root}/second author/essay.txt
 or give a table with an `author` column (--author-column names another)."""
 _CASES_AT_ONCE = 1000
+_JOINT_AUTHORS = 2
 _SHARED_TEXTS_LISTED = 100
 
 
@@ -74,21 +79,25 @@ def documents(
     given: Input[Record],
     role: Role,
     check: Check | None = None,
-    keep_shared: bool = True,
+    cut: Cut | None = None,
+    most_filings: int = _JOINT_AUTHORS,
     stored: Shards[pa.Table] | None = None,
 ) -> Shards[pa.Table]:
     """An input's documents, where each that is skipped has its reason.
 
     Among known or background texts, one author's text counts once. A text under several authors
-    counts for each if `keep_shared`, and else for none. `stored` is the passages of an index that
-    the documents will join: these count as earlier texts, and there need be no new one.
+    counts for each of up to `most_filings`, and else for none. `stored` is the passages of an index
+    that the documents will join: these count as earlier texts, and there need be no new one.
     """
     tables = read(job, given, role)
     tables = (tables.map(check) if check else tables).keep()
     if role != "texts":
-        tables = _without_repeats(job, tables, keep_shared, stored)
+        tables = _without_repeats(job, tables, most_filings, stored)
+    if cut:
+        with job.stage("looking for copies"):
+            tables = cut(tables).keep()
     if not given.returned:
-        _account_for(job, given, tables, required=stored is None)
+        _account_for(job, given, tables, required=stored is None, were_cut=cut is not None)
     return tables
 
 
@@ -118,18 +127,23 @@ def screener(job: Job, model: Verifier | None) -> Screener:
 
 
 def listed_authors(
-    job: Job, given: Input[Record], model: Verifier | None = None, keep_shared: bool = True
+    job: Job, given: Input[Record], model: Verifier | None = None, joint: bool = True
 ) -> tuple[Authors, Screener]:
-    """From texts or from an index, with the method that counts them. An index knows its own."""
+    """From texts or from an index, with the method that counts them. An index knows its own.
+
+    A text under two authors counts for both if `joint`, and else for neither.
+    """
     if not (isinstance(given.content, Tree) and is_index(given.content)):
         chosen = screener(job, model)
-        tables = documents(job, given, "authors", partial(skip_tiny, screener=chosen), keep_shared)
+        check, cut = partial(skip_tiny, screener=chosen), each_others_copies(job, chosen)
+        tables = documents(job, given, "authors", check, cut, _JOINT_AUTHORS if joint else 1)
         return as_authors(job, tables, chosen), chosen
     index = Index.open(given.content, job.settings)
     if model and model.method != (method := index.screener.method):
         raise InputError(f"The index's method is {method}; the model's, {model.method}.")
     passages = index.passages(job.engine).keep()
-    authors = Authors(passages if keep_shared else without_shared(passages, job.engine), job.engine)
+    passages = passages if joint else without_shared(passages, job.engine)
+    authors = Authors(passages, job.engine, index.shingles(job.engine))
     if not len(authors.names):
         raise InputError(f"The index {given.location} has no authors.")
     sha256 = hashlib.sha256(json.dumps(given.content.run).encode()).hexdigest()
@@ -140,17 +154,52 @@ def listed_authors(
 def background_authors(job: Job, given: Input[Record] | None, screener: Screener) -> Authors | None:
     if given is None:
         return None
-    tables = documents(job, given, "either", partial(skip_tiny, screener=screener))
-    return as_authors(job, tables, screener)
+    check, cut = partial(skip_tiny, screener=screener), each_others_copies(job, screener)
+    tables = documents(job, given, "either", check, cut)
+    return as_authors(job, tables, screener, copying.widely_copied)
+
+
+def each_others_copies(job: Job, screener: Screener, stored: Shards[pa.Table] | None = None) -> Cut:
+    """For known texts, which lose what another author has too, among them or in an index."""
+
+    def cut(tables: Shards[pa.Table]) -> Shards[pa.Table]:
+        own = tables.map(partial(copying.with_shingles, screener=screener)).keep()
+        known = own.map(copying.as_known)
+        known = known.union(stored) if stored else known
+        budget = job.engine.share_budget(job.settings.broadcast_mb)
+        return copying.leave_out(own, known, screener, job.engine, budget, by_author=True)
+
+    return cut
+
+
+def known_texts_copies(
+    job: Job, screener: Screener, authors: Authors, background: Authors | None = None
+) -> Cut:
+    """For questioned texts, which lose what any listed author has, or several of a background."""
+    known = authors.shingles or job.engine.spread([copying.KNOWN.empty_table()])
+    known = known.union(background.shingles) if background and background.shingles else known
+    budget = job.engine.share_budget(job.settings.broadcast_mb)
+
+    def cut(tables: Shards[pa.Table]) -> Shards[pa.Table]:
+        own = tables.map(partial(copying.with_shingles, screener=screener))
+        return copying.leave_out(own, known, screener, job.engine, budget).map(copying.sketched)
+
+    return cut
 
 
 def background_texts(job: Job, given: Input[Record] | None) -> list[Text]:
     return sample_texts(documents(job, given, "either"), job.engine) if given else []
 
 
-def as_authors(job: Job, tables: Shards[pa.Table], screener: Screener) -> Authors:
+def as_authors(
+    job: Job,
+    tables: Shards[pa.Table],
+    screener: Screener,
+    known: Callable[[pa.Table], pa.Table] = copying.as_known,
+) -> Authors:
+    """From documents that `each_others_copies` has cut."""
     passages = tables.map(partial(cut_passages, chars=screener.chunk_chars))
-    return Authors(passages.keep(), job.engine)
+    return Authors(passages.keep(), job.engine, tables.map(known))
 
 
 def cases(job: Job, given: Input[Case]) -> Shards[Case]:
@@ -163,7 +212,7 @@ def cases(job: Job, given: Input[Case]) -> Shards[Case]:
     if given.returned:
         return found
     found = found.keep()
-    statistics = job.audit(in_batches(found).map(audit_cases))
+    statistics = job.audit(in_batches(found).map(audit_cases), {"skipped": SKIPPED})
     if not statistics.used and not any(found.map(lambda c: bool(c.problem_id)).collect("Reading")):
         statistics.require_something(given.location, "problems")
     job.account(given, statistics)
@@ -196,10 +245,10 @@ def _partitions(job: Job, batches: Shards[Any]) -> int:
 
 
 def _without_repeats(
-    job: Job, tables: Shards[pa.Table], keep_shared: bool, stored: Shards[pa.Table] | None
+    job: Job, tables: Shards[pa.Table], most_filings: int, stored: Shards[pa.Table] | None
 ) -> Shards[pa.Table]:
     with job.stage("reading"):
-        tables, shared = drop_repeats(tables, job.engine, keep_shared, stored)
+        tables, shared = drop_repeats(tables, job.engine, most_filings, stored)
     if shared:
         job.record.setdefault("texts_under_several_authors", []).extend(
             [{"author": author, "doc_id": doc_id} for author, doc_id in text.filings]
@@ -214,16 +263,30 @@ def _without_repeats(
     return tables
 
 
-def _account_for(job: Job, given: Input[Record], tables: Shards[pa.Table], required: bool) -> None:
+def audit(job: Job, name: str, tables: Shards[pa.Table], were_cut: bool) -> InputStatistics:
+    """Keep what was skipped of an input's documents, and what was left out."""
     # Ids belong to their input, so a reason says which input it is about, unless that is plain.
-    suffix = "" if given.name in ("texts", "input") else f" (in {given.name})"
+    suffix = "" if name in ("texts", "input") else f" (in {name})"
 
-    def audit(table: pa.Table) -> Audited:
-        rows = skipped(table)
+    def audited(table: pa.Table) -> Audited:
+        rows, statistics = skipped(table), InputStatistics.of_documents(table)
         rows = with_column(rows, "reason", pc.binary_join_element_wise(rows["reason"], suffix, ""))
-        return {"skipped": rows}, InputStatistics.of_documents(table)
+        if not were_cut:
+            return {"skipped": rows}, statistics
+        passages = copying.passages_left_out(table, name)
+        for reason, words in rows_of(passages, "reason", "words"):
+            statistics.left_out[reason] += words
+        return {"skipped": rows, "left_out": passages}, statistics
 
-    statistics, from_files = job.audit(tables.map(audit)), isinstance(given.content, Tree)
+    schemas = {"skipped": SKIPPED} | ({"left_out": copying.LEFT_OUT} if were_cut else {})
+    return job.audit(tables.map(audited), schemas)
+
+
+def _account_for(
+    job: Job, given: Input[Record], tables: Shards[pa.Table], required: bool, were_cut: bool
+) -> None:
+    statistics = audit(job, given.name, tables, were_cut)
+    from_files = isinstance(given.content, Tree)
     if not statistics.used and (ids := statistics.coded.get(Reason.NO_AUTHOR)):
         loose = ", ".join(ids) + (", …" if statistics.skipped > len(ids) else "")
         layout = _LAYOUT.format(root=Path(given.location).stem or "authors") if from_files else ""

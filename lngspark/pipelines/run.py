@@ -143,8 +143,8 @@ class Run:
         seal(self.folder / name, self._schemas[name])
         return self.folder / name
 
-    def audit(self, batches: Shards[Audited]) -> InputStatistics:
-        return self.write_audited(batches, {"skipped": SKIPPED}, "Reading")
+    def audit(self, batches: Shards[Audited], schemas: Mapping[str, pa.Schema]) -> InputStatistics:
+        return self.write_audited(batches, schemas, "Reading")
 
     def account(self, given: Input[Any], statistics: InputStatistics) -> None:
         self.inputs[given.name] = statistics

@@ -10,18 +10,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lngspark.errors import InputError
-from lngspark.evidence.open_set import RIVALS
+from lngspark.evidence.second_stage import RIVALS
 from lngspark.execution.engine import Shards, one_thread
 from lngspark.methods.screener import FitContext, Screener
 from lngspark.methods.verifier import Verifier
 from lngspark.pipelines import prepare
 from lngspark.pipelines.job import Input, Job, Tables
 from lngspark.pipelines.run import Call, Run, running
-from lngspark.pipelines.stages import outputs
+from lngspark.pipelines.stages import on_the_list, outputs
 from lngspark.pipelines.stages.authors import Authors, CountedAuthors
 from lngspark.pipelines.stages.calibrating import calibrate, run_trials
-from lngspark.pipelines.stages.decisions import ANSWERS, RESULTS, VOTES, decide
-from lngspark.pipelines.stages.gallery import Gallery
+from lngspark.pipelines.stages.decisions import ANSWERS, RESULTS, VOTES, decide, queries
+from lngspark.pipelines.stages.gallery import Gallery, gallery_of
+from lngspark.pipelines.stages.objections import Range
 from lngspark.reading.collection import (
     UNKNOWN_AUTHOR,
     AttributionProblem,
@@ -79,7 +80,7 @@ def rank_authors(
 
 def _rank(
     job: Job,
-    read_texts: Callable[[], Shards[pa.Table]],
+    read_texts: Callable[[prepare.Cut], Shards[pa.Table]],
     authors: Authors,
     screener: Screener,
     model: Verifier | None,
@@ -96,18 +97,20 @@ def _rank(
                 own.sample  # noqa: B018  # Drawn once, before several threads want it.
             trials = beside.submit(run_trials, corpus, screener, context, engine)
             scorer = beside.submit(screener.learn, corpus, context)
-            texts = read_texts()
+            texts = read_texts(prepare.known_texts_copies(job, screener, authors, background))
         gallery = Gallery(authors, authors.together(screener), screener, scorer.result(), settings)
         calibrator = calibrate(trials.result(), corpus, gallery, engine)
-        rankings = gallery.search(texts.map(_queries), max(settings.top, RIVALS))
-        batches = decide(rankings, calibrator, corpus, engine.share(authors.names), settings)
+        refit, top = (
+            partial(gallery_of, screener=screener, context=context),
+            max(settings.top, RIVALS),
+        )
+        rankings = on_the_list.search(texts.map(queries), authors, gallery, refit, top)
+        within = Range.of(corpus.drawn, authors, screener)
+        batches = decide(rankings, calibrator, within, engine.share(authors.names), settings)
+    if authors.shingles is None:
+        job.note(f"No claims from {Reason.HIDES_COPIES.worded()}.")
     counts = {"authors": corpus.listed, "blocks": gallery.blocks, "calibrated": bool(calibrator)}
     return Screening(batches, texts.map(_unranked), {"counts": counts, "method": screener.method})
-
-
-def _queries(documents: pa.Table) -> pa.Table:
-    texts = usable(documents).select(["doc_id", "language", "text"])
-    return texts.append_column("chars", pc.utf8_length(texts["text"]))
 
 
 def _unranked(documents: pa.Table) -> pa.Table:
@@ -139,14 +142,24 @@ def _screen_collection(
     tables = prepare.documents(run, texts, "texts", check)
     for problem in collection:
         known = tables.map(partial(_candidates_texts, problem=problem))
+        known = _cut(run, known, prepare.each_others_copies(run, screener))
         listed = prepare.as_authors(run, known, screener)
         if not len(listed.names):
             raise InputError(f"{problem.name} in {location} has no usable text by any candidate.")
         below = partial(_below, prefix=f"{problem.name}/{problem.unknown_folder}/")
-        screening = _rank(run, partial(tables.map, below), listed, screener, model, others)
+        screening = _rank(
+            run, partial(_cut, run, tables.map(below)), listed, screener, model, others
+        )
         run.write(screening.batches, _SCHEMAS | {"answers": ANSWERS}, "Screening")
         run.record |= screening.record
     _write_predictions(run, collection)
+
+
+def _cut(run: Run, documents: Shards[pa.Table], cut: prepare.Cut) -> Shards[pa.Table]:
+    """Part of an input that is accounted for already."""
+    tables = cut(documents.map(usable)).keep()
+    prepare.audit(run, "texts", tables, were_cut=True)
+    return tables
 
 
 def _below(documents: pa.Table, prefix: str) -> pa.Table:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lngspark.errors import InputError
 from lngspark.execution.local import LocalEngine
-from lngspark.reading.collection import parse_true_authors
+from lngspark.reading.collection import UNKNOWN_AUTHOR, parse_true_authors
 from lngspark.reading.decoding import read_text
 from lngspark.reading.documents import read_documents
 from lngspark.reading.files import is_table, read_rows, reason_for
@@ -16,7 +16,10 @@ from lngspark.text.normal import normalise
 
 
 def read_true_authors(path: Path, settings: Settings) -> dict[str, str]:
-    """From a table of ids and authors, a folder per author, or PAN's `ground-truth.json`."""
+    """From a table of ids and authors, a folder per author, or PAN's `ground-truth.json`.
+
+    A text that is there with no author gets UNKNOWN_AUTHOR: it is by nobody on the list.
+    """
     if path.suffix.lower() == ".json":
         return parse_true_authors(read_text(path), str(path))
     tree = list_tree(path)
@@ -24,7 +27,7 @@ def read_true_authors(path: Path, settings: Settings) -> dict[str, str]:
         documents = read_documents(tree, "either", settings, LocalEngine())
         parts = documents.map(lambda table: table.select(["doc_id", "author"])).collect("Reading")
         rows = (row for table in parts for row in table.to_pylist())
-        return {row["doc_id"]: row["author"] for row in rows if row["author"]}
+        return {row["doc_id"]: row["author"] or UNKNOWN_AUTHOR for row in rows}
     columns = Columns((settings.author_column, settings.id_column), "--author-column")
     truth: dict[str, str] = {}
     try:
@@ -35,7 +38,7 @@ def read_true_authors(path: Path, settings: Settings) -> dict[str, str]:
         if row.reason:
             raise InputError(f"{path}, row {row.number}: {row.reason}.")
         doc_id = cell_name(row.cells.get(settings.id_column)) or str(row.number)
-        author = normalise(cell_name(row.cells[settings.author_column]) or "")
-        if author and truth.setdefault(doc_id, author) != author:
+        author = normalise(cell_name(row.cells[settings.author_column]) or UNKNOWN_AUTHOR)
+        if truth.setdefault(doc_id, author) != author:
             raise InputError(f"{path}, row {row.number}: {doc_id} has two authors.")
     return truth

@@ -25,6 +25,8 @@ class InputStatistics:
     skipped: int = 0
     encodings: Counter[str] = field(default_factory=Counter)
     languages: Counter[str] = field(default_factory=Counter)
+    left_out: Counter[str] = field(default_factory=Counter)
+    """Words, by the reason."""
     examples: dict[str, list[str]] = field(default_factory=dict)
     """A few ids for each of the first few reasons to skip."""
     coded: dict[Reason, list[str]] = field(default_factory=dict)
@@ -64,6 +66,7 @@ class InputStatistics:
             total.skipped += part.skipped
             total.checksum += part.checksum
             total.encodings += part.encodings
+            total.left_out += part.left_out
             total.languages += part.languages
             for reason, ids in part.examples.items():
                 total._note(reason, ids)
@@ -96,6 +99,7 @@ class InputStatistics:
             "hash": f"{self.checksum % 2**256:064x}",
             "encodings": dict(sorted(self.encodings.items())),
             "languages": dict(sorted(self.languages.items())),
+            "words_left_out": dict(sorted(self.left_out.items())),
         }
 
     def _note(self, reason: str, ids: list[str]) -> None:

@@ -73,7 +73,7 @@ def _scorer(stored: _Language) -> PairScorer:
     would be too easy. The stored calibration knew. It is kept, and moved to the core's scale by
     the mean and deviation of different-author trials.
     """
-    cohort, calibration = None, stored.calibration
+    cohort, calibration = None, stored.calibration and stored.calibration.bounded()
     if stored.space:
         counts = stored.space.cohort
         reference = _reference(counts)

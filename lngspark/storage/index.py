@@ -1,13 +1,13 @@
 """The stored index: each known passage's counts in Parquet, and `run.json` to say what they are.
 
-Nothing learnt is stored. All learning is from the counts, when they are used, so an index that grew
-in steps gives the results of one built at once.
+Nothing learnt is stored. All learning is from the counts, when they are used. A text's first
+passage also has the text's shingles, by which copies of it are found, unless the index began in
+format 1.
 """
 
 import io
 import os
 import shutil
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,7 @@ class Index:
     screener: Screener
     parts: list[Source]
     generation: int
+    has_shingles: bool
 
     @classmethod
     def open(cls, tree: Tree, settings: Settings) -> "Index":
@@ -53,15 +54,21 @@ class Index:
             raise InputError(f"The index's method is {screener.method}, not {settings.method}.")
         if kind.of(settings, None) not in (screener, kind.of(Settings(), None)):
             raise InputError(f"The index was counted with other settings: {run['counting']}.")
-        return cls(tree, screener, parts, generation)
+        return cls(tree, screener, parts, generation, bool(run.get("shingles")))
 
     def passages(self, engine: Engine, columns: list[str] | None = None) -> Shards[pa.Table]:
-        def read(sources: list[Source]) -> Iterator[pa.Table]:
-            return (read_part(source, columns) for source in sources)
+        """By default, with all columns but the shingles."""
+        groups = self.tree.spread(pack([[part] for part in self.parts], engine), engine)
+        tables = groups.flat_map(lambda sources: (read_part(part, columns) for part in sources))
+        if columns or not self.has_shingles:
+            return tables
+        return tables.map(lambda table: table.drop_columns("shingles"))
 
-        return self.tree.spread(pack([[part] for part in self.parts], engine), engine).flat_map(
-            read
-        )
+    def shingles(self, engine: Engine) -> Shards[pa.Table] | None:
+        if not self.has_shingles:
+            return None
+        tables = self.passages(engine, ["author", "digest", "shingles"])
+        return tables.map(lambda table: table.filter(table["shingles"].is_valid()))
 
 
 def is_index(tree: Tree) -> bool:
@@ -92,7 +99,9 @@ def carry_over(part: Source, folder: Path) -> None:
         shutil.copyfile(part.location, folder / part.name)
 
 
-def describe(folder: Path, screener: Screener, generation: int) -> dict[str, Any]:
+def describe(
+    folder: Path, screener: Screener, generation: int, has_shingles: bool
+) -> dict[str, Any]:
     """What `run.json` must say for the index to open."""
     parts = sorted((folder / FOLDER).iterdir())
     return {
@@ -100,5 +109,6 @@ def describe(folder: Path, screener: Screener, generation: int) -> dict[str, Any
         "method": screener.method,
         "counting": msgspec.to_builtins(screener),
         "generation": generation,
+        "shingles": has_shingles,
         "parts": {f"{FOLDER}/{path.name}": path.stat().st_size for path in parts},
     }

@@ -4,10 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from lngspark.kernels.counts import row_numbers
 from lngspark.kernels.jit import Array
 from lngspark.kernels.lookup import ABSENT, Vocabulary
 from lngspark.kernels.symbols import Sequences
 from lngspark.text.characters import STOP, UNSPACED
+from lngspark.text.left_out import LeftOut
 from lngspark.text.tokens import Tokens, tokenise
 
 RUN_WORDS = 8
@@ -18,15 +20,24 @@ _SKETCH = 32
 _HITS_FOR_A_COPY = 3
 
 
+def shingles(tokens: Tokens) -> Sequences:
+    """Each text's runs of words. Punctuation is passed over: a quotation is seldom exact in
+    that."""
+    unspaced = np.searchsorted(np.flatnonzero(tokens.kinds == UNSPACED), tokens.bounds)
+    by_character = 2 * np.diff(unspaced) > np.diff(tokens.bounds)
+    lengths = RUN_WORDS * np.where(by_character, _CHARACTERS_PER_WORD, 1)
+    return tokens.sequence().only(tokens.kinds < STOP).grams(lengths)
+
+
 def sketch(tokens: Tokens) -> Array:
     """The lowest hashes of a text's shingles: a MinHash sketch (Broder, 1997), to detect copies."""
-    runs = np.unique(_runs(tokens).symbols)[:_SKETCH]
+    runs = np.unique(shingles(tokens).symbols)[:_SKETCH]
     return np.pad(runs, (0, _SKETCH - len(runs)))
 
 
 def copies(sketches: Array, tokens: Tokens) -> Array:
     """`[text, sketch]`: whether about a tenth or more of the sketched text is in that text."""
-    runs = _runs(tokens)
+    runs = shingles(tokens)
     needed = np.clip(np.count_nonzero(sketches, axis=1), 1, _HITS_FOR_A_COPY)
     vocabulary = Vocabulary(runs.symbols)
     found, own = (
@@ -42,20 +53,19 @@ def copies(sketches: Array, tokens: Tokens) -> Array:
 
 def without_shared(
     known: list[str], questioned: str
-) -> tuple[list[str], list[int], list[list[tuple[int, int, int]]]]:
+) -> tuple[list[str], list[int], list[list[LeftOut]]]:
     """The texts as typed, the questioned one last, less the passages that are on both sides.
 
-    Also the words left in each, and the start, end and words of each passage left out of it.
+    Also the words left in each, and the passages left out of it.
     """
     tokens = tokenise([*known, questioned])
-    runs = _runs(tokens)
+    runs = shingles(tokens)
     theirs, ours = np.split(runs.symbols, [runs.bounds[-2]])
     in_known = Vocabulary(theirs).numbers(ours) != ABSENT
     shared = np.append(Vocabulary(ours[in_known]).numbers(theirs) != ABSENT, in_known)
-    dropped = _covered(tokens, runs.only(shared))
-    worth = np.where(tokens.kinds == UNSPACED, 1 / _CHARACTERS_PER_WORD, tokens.is_word)
+    dropped, worth = covered(tokens, runs.only(shared)), word_worth(tokens)
     typed = tokens.codes.tobytes().decode("utf-32-le", "surrogatepass")
-    texts, words, spans = [], [], []
+    texts, words = [], []
     for first, stop in pairwise(tokens.bounds.tolist()):
         edges = first + np.flatnonzero(np.diff(dropped[first:stop], prepend=False, append=False))
         kept = np.concatenate([[first], edges, [stop]]).reshape(-1, 2)
@@ -63,35 +73,42 @@ def without_shared(
             " ".join(typed[tokens.starts[a] : tokens.ends[b - 1]] for a, b in kept if b > a)
         )
         words.append(int(worth[first:stop] @ ~dropped[first:stop]))
-        firsts, lasts = edges[::2], edges[1::2] - 1
-        starts, ends = (
-            tokens.origins[tokens.starts[firsts]],
-            tokens.origins[tokens.ends[lasts] - 1] + 1,
-        )
-        sizes = [int(worth[a:b].sum()) for a, b in edges.reshape(-1, 2)]
-        spans.append(list(zip(starts.tolist(), ends.tolist(), sizes, strict=True)))
-    return texts, words, spans
+    return texts, words, stretches(tokens, dropped)
 
 
-def _runs(tokens: Tokens) -> Sequences:
-    """Punctuation is passed over: a quotation is seldom exact in that."""
-    unspaced = 2 * np.count_nonzero(tokens.kinds == UNSPACED) > len(tokens.kinds)
-    length = RUN_WORDS * (_CHARACTERS_PER_WORD if unspaced else 1)
-    return tokens.sequence().only(tokens.kinds < STOP).grams(length)
-
-
-def _covered(tokens: Tokens, runs: Sequences) -> Array:
+def covered(tokens: Tokens, runs: Sequences) -> Array:
     """The tokens in these runs, and the marks that touch them, such as their closing stop."""
-    steps = np.zeros(len(tokens.starts) + 1, np.int64)
+    size = len(tokens.starts)
     if not len(runs.symbols):
-        return steps[:-1] > 0
-    np.add.at(steps, np.searchsorted(tokens.starts, runs.starts), 1)
-    np.add.at(steps, np.searchsorted(tokens.starts, runs.ends), -1)
-    covered = np.cumsum(steps[:-1]) > 0
+        return np.zeros(size, bool)
+    opened, closed = (
+        np.bincount(np.searchsorted(tokens.starts, places), minlength=size + 1)
+        for places in (runs.starts, runs.ends)
+    )
+    inside = np.cumsum((opened - closed)[:-1]) > 0
     touching = np.append(tokens.ends[:-1] == tokens.starts[1:], False)
     touching[tokens.bounds[1:] - 1] = False
     is_mark = tokens.kinds >= STOP
     for _ in range(3):
-        covered[1:] |= covered[:-1] & touching[:-1] & is_mark[1:]
-        covered[:-1] |= covered[1:] & touching[:-1] & is_mark[:-1] & (tokens.kinds[:-1] != STOP)
-    return covered
+        inside[1:] |= inside[:-1] & touching[:-1] & is_mark[1:]
+        inside[:-1] |= inside[1:] & touching[:-1] & is_mark[:-1] & (tokens.kinds[:-1] != STOP)
+    return inside
+
+
+def stretches(tokens: Tokens, dropped: Array) -> list[list[LeftOut]]:
+    """For each text, its runs of dropped tokens, by their places in the original."""
+    places = np.flatnonzero(dropped)
+    rows = row_numbers(np.searchsorted(places, tokens.bounds))
+    firsts = np.flatnonzero(np.diff(places + rows, prepend=-2) > 1)
+    lasts = np.append(firsts, len(places))[1:] - 1
+    starts = tokens.origins[tokens.starts[places[firsts]]]
+    ends = tokens.origins[tokens.ends[places[lasts]] - 1] + 1
+    words = np.add.reduceat(word_worth(tokens)[places], firsts).astype(int)
+    found: list[list[LeftOut]] = [[] for _ in tokens.bounds[1:]]
+    for row, *span in np.transpose([rows[firsts], starts, ends, words]).tolist():
+        found[row].append(LeftOut(*span))
+    return found
+
+
+def word_worth(tokens: Tokens) -> Array:
+    return np.where(tokens.kinds == UNSPACED, 1 / _CHARACTERS_PER_WORD, tokens.is_word)

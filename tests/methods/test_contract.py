@@ -95,7 +95,7 @@ class TestScreening:
             write(authors / f"{name}/0.txt", text)
         run = cli("screen", tmp_path / "q", "--authors", authors, "--method", method)
         assert set(run.skipped) == {"nil.txt", "ok.txt", "nil/0.txt", "ok/0.txt"}
-        assert len(run.rows()) == 2 * 6
+        assert len(run.rows()) == 2 * 5  # Each is its own author's only text.
         assert all(abs(row["score"]) < 1e6 and row["decision"] != "same" for row in run.rows())
 
     def test_two_authors_with_one_text_each(self, routed, method, tmp_path):

@@ -40,9 +40,12 @@ def test_claims_are_mostly_right_with_half_of_the_authors_unlisted(cli, tmp_path
     claims = [row for row in run.rows() if row["decision"] == "same"]
     wrong = [row for row in claims if row["doc_id"].split("/")[0] != row["author"]]
     assert len(claims) >= 70
-    assert len(wrong) <= 0.1 * len(claims)
+    assert len(wrong) <= 0.07 * len(claims)
     assert all(row["rank"] == 1 and row["q_value"] <= 0.05 for row in claims)
-    assert all((row["decision"] == "undecided") == bool(row["reason"]) for row in run.rows())
+    for row in run.rows():
+        assert (row["decision"] == "same") == (row["q_value"] <= 0.05)
+        assert row["decision"] != "same" or row["log10_lr"] > 0
+        assert row["decision"] != "undecided" or row["reason"]
 
 
 def test_a_batch_of_strangers_gets_no_claim(cli, tmp_path):
@@ -78,7 +81,7 @@ def test_texts_unlike_the_calibrations_are_not_claimed(cli, tmp_path):
 def test_a_long_list_in_blocks_and_exhaustively(cli, tmp_path):
     arguments = (
         "screen",
-        asked(tmp_path, range(1000, 1200)),
+        asked(tmp_path, range(900, 1300)),
         "--authors",
         known(tmp_path, 1100, 2, 250),
     )
@@ -131,10 +134,7 @@ def test_link_groups_one_persons_accounts(routed, tmp_path):
         if r["cluster"]
     }
     true = {(0, 24), (0, 28), (24, 28), (1, 25), (1, 29), (25, 29), (2, 26), (3, 27)}
-    assert true <= links.keys()
-    # These generated writers vary in so few ways that some strangers look alike, and get linked.
-    nearest = sorted(run.rows(), key=lambda row: -row["score"])[: len(true)]
-    assert {(int(r["author_a"][-2:]), int(r["author_b"][-2:])) for r in nearest} == true
+    assert links.keys() == true
     assert links[0, 24] == links[24, 28] != links[1, 25]
     assert all("more than one author" in reason for reason in run.skipped.values())
     assert routed("link", routed("index", accounts(tmp_path)).folder).rows() == run.rows()
@@ -152,11 +152,44 @@ def test_link_on_novels_and_on_reporters_who_share_beats(cli, corpora, tmp_path)
     right = [
         r["author_a"].split("/")[0] == r["author_b"].split("/")[0] for r in rows if r["cluster"]
     ]
-    assert sum(right) >= 25
+    assert sum(right) >= 35
     assert np.mean(right) >= 0.9
-    assert cli("link", corpora / "c50/C50train").run["counts"].get("same", 0) <= 3
+    assert "same" not in cli("link", corpora / "c50/C50train").run["counts"]
 
 
 def test_link_claims_nothing_among_a_few_accounts(cli, tmp_path):
     run = cli("link", samples.write_authors(tmp_path / "a", authors=3))
     assert [(row["decision"], row["q_value"]) for row in run.rows()] == [("undecided", None)] * 3
+    assert all("eight or more accounts" in row["reason"] for row in run.rows())
+
+
+def test_link_claims_nothing_where_every_account_is_another_persons(cli, tmp_path):
+    run = cli("link", samples.write_authors(tmp_path / "a", authors=100))
+    assert {row["decision"] for row in run.rows()} == {"undecided"}
+    assert min(row["q_value"] for row in run.rows()) > 0.05
+
+
+def test_evaluate_counts_claims_on_unlisted_writers_and_says_what_it_can_not_judge(cli, tmp_path):
+    run = cli("screen", asked(tmp_path, range(20)), "--authors", known(tmp_path, 20))
+    nobodys, _, *rest = (d for d, row in run.firsts.items() if row["decision"] == "same")
+    rows = "".join(f"{doc_id},{run.firsts[doc_id]['author']}\n" for doc_id in rest)
+    truth = samples.write(tmp_path / "truth.csv", f"doc_id,author\n{nobodys},\n{rows}")
+    figures = cli("evaluate", run.folder, "--truth", truth, "--json").json
+    assert (figures["claims"], figures["claims_without_truth"]) == (len(rest) + 1, 1)
+    assert figures["false_claim_rate"] == pytest.approx(1 / (len(rest) + 1))
+    assert (figures["n"], figures["accuracy"]) == (len(rest), 1)
+
+
+def test_evaluate_scores_links(cli, tmp_path):
+    run = cli("link", accounts(tmp_path))
+    owners = {n: n if n < 24 else n % 4 for n in range(29)} | {27: 99}
+    rows = [{"doc_id": f"account{n:02d}", "author": str(owner)} for n, owner in owners.items()]
+    truth = write_jsonl(tmp_path / "truth.jsonl", rows)
+    assert cli("evaluate", run.folder, "--truth", truth, "--json").json == {
+        "n": 29,
+        "claims": 6,
+        "false_claim_rate": pytest.approx(1 / 6),
+        "claims_without_truth": 2,
+        "true_links": 5,
+        "recall": 1,
+    }

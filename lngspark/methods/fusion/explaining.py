@@ -17,7 +17,7 @@ from lngspark.methods.fusion.pair_scorer import PairScorer
 from lngspark.methods.fusion.readings import Readings
 from lngspark.methods.fusion.text_pair import TextPair
 from lngspark.methods.fusion.views import HASH_BITS, KEY_BITS, NUMBERS, VIEWS, occurrences
-from lngspark.methods.verifier import LeftOut
+from lngspark.text.left_out import LeftOut
 from lngspark.text.passages import passages
 from lngspark.text.problems import Problem
 from lngspark.text.tokens import Tokens, tokenise

@@ -6,17 +6,16 @@ from lngspark.evidence.calibration import LEAST_LOG10_LR, Calibration, score_of
 from lngspark.methods.fusion.cohort import Cohort
 from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.parameters import (
-    CONTESTED_LOG10_LR,
     FAR_BEYOND_UNUSUAL,
     LEARNT,
-    LEAST_WORDS_TO_DECIDE,
     PLAIN,
     PLAIN_WEIGHTS,
     Thresholds,
 )
 from lngspark.methods.fusion.plain import compare_plainly
 from lngspark.methods.fusion.text_pair import TextPair
-from lngspark.methods.verifier import Decision, Verdict
+from lngspark.methods.verifier import LEAST_WORDS_TO_DECIDE, Decision, Verdict
+from lngspark.reasons import Reason
 
 _PLAIN_PASSAGE_CHARS = 6000
 
@@ -64,8 +63,6 @@ class PairScorer(Struct, frozen=True):
             least, decisive = LEAST_WORDS_TO_DECIDE, calibration.decisive(evidence, log10_lr)
             decisive &= log_odds < 0 or evidence > thresholds.floor
             doubt = "the evidence is too weak to decide"
-            if log10_lr in calibration.bounds:
-                doubt += ": so few training texts can show no more"
         else:
             log_odds = thresholds.slope * (evidence - thresholds.threshold)
             least, decisive = (
@@ -76,14 +73,19 @@ class PairScorer(Struct, frozen=True):
         if self.cohort and log_odds > 0 and (decisive or (log10_lr or 0) >= LEAST_LOG10_LR):
             objection = self._objection(pair, comparison)
             decisive, doubt = decisive and not objection, objection or doubt
-            log10_lr = min(log10_lr, CONTESTED_LOG10_LR) if objection and log10_lr else log10_lr
+            log10_lr = None if objection else log10_lr
         if pair.fewest_words < least:
-            found = f"{pair.fewest_words} words on one side"
-            decisive, doubt = False, f"too little text to decide: {found}, of at least {least}"
+            decisive, doubt = (
+                False,
+                Reason.TOO_FEW_WORDS.worded(words=pair.fewest_words, least=least),
+            )
         decision: Decision = (
             "undecided" if not decisive else "same" if log_odds > 0 else "different"
         )
-        reason = None if decisive else doubt
+        bounded = calibration and log10_lr in calibration.bounds
+        reason = (
+            "; ".join([doubt] * (not decisive) + [Reason.BOUNDED.worded()] * bool(bounded)) or None
+        )
         return Verdict(
             float(score_of(log_odds)), decision, reason, log10_lr, abstains, comparison.votes
         )
@@ -92,7 +94,7 @@ class PairScorer(Struct, frozen=True):
         """Two texts of a kind that the cohort lacks differ from it in the same ways, whoever wrote
         them. A plain comparison has no cohort to be misled by."""
         if comparison.cohort_distance > self.unusual:
-            return "both sides are unusual for the background, which may be all that they share"
+            return Reason.UNLIKE_BACKGROUND.worded()
         if (plain := PairScorer().compare(pair)) and plain.evidence < self.plain_bar:
             return "the texts stand out from the background alike, but differ much from each other"
         return None

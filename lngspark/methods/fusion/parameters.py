@@ -174,9 +174,6 @@ PLAIN_WEIGHTS = {
 
 # When a case is decided.
 LEAST_WORDS_TO_SCORE = 25
-LEAST_WORDS_TO_DECIDE = 100
-CONTESTED_LOG10_LR = 0.9
-"""The most that a ratio may be when a check objects to it."""
 FAR_BEYOND_UNUSUAL = 1.45
 """A case this many times further from the reference than is unusual is compared without it."""
 LEAST_UNUSUAL = 0.7

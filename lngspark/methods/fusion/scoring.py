@@ -56,10 +56,10 @@ def saturated(scores: Array, knee: float) -> Array:
     return np.asarray(np.minimum(scores, 0) + knee * np.log(1 + np.maximum(scores, 0) / knee))
 
 
-def standard_score(evidence: Array, weights: Array, knee: float) -> Array:
-    """The standard score that, in every channel, would give this evidence. It orders pairs as the
-    evidence does, means the same whatever the weights, and never flattens out."""
-    mean = evidence / float(weights.sum())
+def standard_score(mean: Array, knee: float) -> Array:
+    """The standard score that, in every channel, would give this weighted mean of saturated scores.
+    It orders pairs as the evidence does, means the same whatever the weights, and never flattens
+    out."""
     return np.asarray(np.minimum(mean, 0) + knee * np.expm1(np.maximum(mean, 0) / knee))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from lngspark.errors import InputError
+from lngspark.evidence.second_stage import TRAITS
 from lngspark.kernels.counts import Tally
 from lngspark.kernels.jit import Array
 from lngspark.kernels.topk import TopK
@@ -18,12 +19,12 @@ from lngspark.methods.fusion.pairs import Matches, Pairs, matches_of
 from lngspark.methods.fusion.parameters import CHUNK_CHARS, DEFAULT_VIEWS, MOST_CHUNKS
 from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.retrieval import discounted, uses_in
-from lngspark.methods.fusion.scoring import standard_score
+from lngspark.methods.fusion.scoring import saturated, standard_score
+from lngspark.methods.fusion.traits import traits_of
 from lngspark.methods.fusion.vectors import Vectors
 from lngspark.methods.fusion.verifier import FusionVerifier
 from lngspark.methods.fusion.views import NUMBERS, count
 from lngspark.methods.screener import (
-    NOBODY,
     Chunks,
     Corpus,
     FitContext,
@@ -48,6 +49,7 @@ class FusionScreener(Screener, frozen=True):
     """The defaults are those of a format 1 index, which names neither."""
 
     method: ClassVar[str] = "fusion"
+    cuts_copies: ClassVar[bool] = True
     sample_chars: ClassVar[int] = 3600 * CHUNK_CHARS
     views: tuple[str, ...] = ("words", "word pairs", "affixes", "patterns")
     chunk: int = 5500
@@ -104,6 +106,8 @@ class _Search:
     best: TopK
     favourites: list[TopK]
     """Each voter's."""
+    traits: Array
+    """Of the pairs in `best`."""
     uses: dict[int, Array]
     """Of the texts' sparse features by their nearest authors, under each part's first text."""
 
@@ -111,7 +115,7 @@ class _Search:
         """A view, through which these texts' state is changed."""
         texts = slice(start, start + count)
         nearest, best, *rest = (k.rows(texts) for k in (self.nearest, self.best, *self.favourites))
-        return _Search(self.own[texts], nearest, best, rest, self.uses)
+        return _Search(self.own[texts], nearest, best, rest, self.traits[texts], self.uses)
 
 
 class _FusionScorer(Scorer):
@@ -139,7 +143,8 @@ class _FusionScorer(Scorer):
         nearest = max(top, self._shortlist or 0, self._core.parameters.neighbours)
         favourites = [TopK.empty(len(own), 1) for _ in self._core.voters.names]
         kept = TopK.empty(len(own), min(nearest, authors))
-        return _Search(own, kept, TopK.empty(len(own), top), favourites, {})
+        traits = np.zeros((len(own), top, TRAITS), np.float32)
+        return _Search(own, kept, TopK.empty(len(own), top), favourites, traits, {})
 
     def scan(
         self,
@@ -164,8 +169,10 @@ class _FusionScorer(Scorer):
         voters, (costs, authors) = self._core.voters, search.best
         distances, favourites = (np.hstack(own) for own in zip(*search.favourites, strict=True))
         weights = np.tile(voters.weights, (len(authors), 1))
-        scores = standard_score(-costs, self._core.weights, self._core.parameters.knee)
-        return Ranking(authors, scores, scores, None, voters.names, favourites, distances, weights)
+        closeness = -costs / float(self._core.weights.sum())
+        scores = standard_score(closeness, self._core.parameters.knee)
+        votes = voters.names, favourites, distances, weights
+        return Ranking(authors, scores, closeness, None, *votes, search.traits)
 
     def _scan(
         self,
@@ -186,9 +193,7 @@ class _FusionScorer(Scorer):
             return pairs, matches_of(texts, shard.profiles.profiles, pairs)
 
         for shard in block if _RETRIEVE in passes else ():
-            costs = core.retrieve(texts, shard.profiles)
-            if (search.own != NOBODY).any():
-                costs[search.own[:, None] == shard.authors] = np.inf
+            costs = shard.passing_over(search.own, core.retrieve(texts, shard.profiles))
             search.nearest.offer(costs, shard.authors)
         for number in range(len(block)) if _COUNT_USES in passes else ():
             uses += uses_in(texts, nearest(number, neighbours)[1])
@@ -196,9 +201,13 @@ class _FusionScorer(Scorer):
             weighed = discounted(texts, uses, neighbours)
             for number, shard in enumerate(block):
                 pairs, matches = nearest(number, self._shortlist and max(top, self._shortlist))
-                parts = core.weigh(core.standard_scores(weighed, shard.profiles, pairs, matches))
-                authors = shard.authors[pairs.authors]
-                search.best.offer_each(pairs.offsets, -parts.sum(axis=1), authors)
+                scores = core.standard_scores(weighed, shard.profiles, pairs, matches)
+                scores = saturated(scores, core.parameters.knee)
+                parts, authors = scores * core.weights, shard.authors[pairs.authors]
+                traits = traits_of(core, texts, shard.profiles, pairs, scores)
+                search.best.offer_with(
+                    search.traits, pairs.offsets, -parts.sum(axis=1), authors, traits
+                )
                 for best, votes in zip(search.favourites, core.voters.votes(parts).T, strict=True):
                     best.offer_each(pairs.offsets, -votes, authors)
 

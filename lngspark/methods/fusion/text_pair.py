@@ -1,9 +1,9 @@
-"""A problem's two sides, as they are compared: without the passages that they share."""
+"""A problem's two sides, as they are compared: without retweets, links, and what they share."""
 
 from typing import NamedTuple
 
 from lngspark.methods.fusion.parameters import MOST_CHUNKS
-from lngspark.methods.verifier import LeftOut
+from lngspark.text.left_out import LeftOut, blanked, retweets_and_links
 from lngspark.text.overlap import without_shared
 from lngspark.text.passages import passages
 from lngspark.text.problems import Problem
@@ -16,14 +16,20 @@ class TextPair(NamedTuple):
     questioned_words: int
     left_out: list[LeftOut]
     known_left_out: list[list[LeftOut]]
+    shared_words: int
+    """Of those left out of the questioned text."""
 
     @classmethod
     def of(cls, problem: Problem) -> "TextPair":
         # In a fixed order, so that the order in which known texts are given changes nothing.
-        texts, words, spans = without_shared(sorted(set(problem.known)), problem.questioned)
+        whole = [*sorted(set(problem.known)), problem.questioned]
+        relayed = list(map(retweets_and_links, whole))
+        *own_known, own_questioned = map(blanked, whole, relayed)
+        texts, words, shared = without_shared(own_known, own_questioned)
         known = [text for text, count in zip(texts[:-1], words, strict=False) if count]
-        *in_known, in_questioned = ([LeftOut(*span) for span in own] for own in spans)
-        return cls(known, texts[-1], sum(words[:-1]), words[-1], in_questioned, in_known)
+        *in_known, in_questioned = (sorted(a + b) for a, b in zip(relayed, shared, strict=True))
+        copied = sum(passage.words for passage in shared[-1])
+        return cls(known, texts[-1], sum(words[:-1]), words[-1], in_questioned, in_known, copied)
 
     def passages(self, chars: int) -> tuple[list[str], list[str]]:
         """Each side's, evenly spaced over no more text than a profile is made of."""

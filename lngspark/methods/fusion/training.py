@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lngspark.evidence.calibration import Calibration, score_of
+from lngspark.evidence.calibration import TRIALS_A_WRITER, Calibration, score_of
 from lngspark.execution.engine import Engine
 from lngspark.kernels.jit import Array
 from lngspark.methods.folds import assign_folds, components
@@ -22,7 +22,6 @@ from lngspark.methods.fusion.training_texts import MOST_TEXTS, TrainingTexts
 from lngspark.text.problems import Problem, Text
 
 _TEXTS_TO_LEARN_FROM = 16
-_PROBLEMS_PER_WRITER = 5
 
 
 class Validation(NamedTuple):
@@ -145,4 +144,4 @@ def _independent(problems: list[Problem], writer_of: dict[str, int]) -> tuple[in
         frozenset(map(writer_of.get, problem.texts)) for problem in problems if not problem.same
     }
     different = min(len(problems) - len(same), 2 * len(pairs))
-    return min(len({p.questioned for p in same}), _PROBLEMS_PER_WRITER * len(writers)), different
+    return min(len({p.questioned for p in same}), TRIALS_A_WRITER * len(writers)), different

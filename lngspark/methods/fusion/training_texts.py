@@ -12,6 +12,7 @@ from lngspark.methods.fusion.cohort import Cohort
 from lngspark.methods.fusion.parameters import CHUNK_CHARS, MODEL_VIEWS
 from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.views import count
+from lngspark.text.left_out import retweets_and_links, without
 from lngspark.text.overlap import sketch
 from lngspark.text.passages import passages
 from lngspark.text.tokens import tokenise
@@ -48,5 +49,6 @@ class TrainingTexts(NamedTuple):
 
 
 def _count(most_chars: int, text: str) -> tuple[Counts, Array]:
+    text = without(text, retweets_and_links(text))
     counts = count(tokenise(passages(text, CHUNK_CHARS, most_chars)), MODEL_VIEWS)
     return counts, sketch(tokenise([text[:_SKETCHED_CHARS]]))

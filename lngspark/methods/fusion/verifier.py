@@ -19,6 +19,7 @@ from lngspark.methods.fusion.text_pair import TextPair
 from lngspark.methods.fusion.training import Validation, train_scorer
 from lngspark.methods.pairing import can_pair, make_problems
 from lngspark.methods.verifier import Figures, Verdict, Verifier, too_little_text
+from lngspark.reasons import Reason
 from lngspark.settings import Settings
 from lngspark.text.language import UNKNOWN, language_of, main_language
 from lngspark.text.problems import Problem, Text
@@ -135,8 +136,10 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
             notes += [] if compared[0] is scorer else [_SET_ASIDE]
         else:
             verdict = Verdict.unscored("the model's texts are nearly all copies of these")
-        if words := sum(passage.words for passage in pair.left_out):
+        if words := pair.shared_words:
             notes.append(f"left out {words:,} words that the known and questioned texts share")
+        if words := sum(passage.words for passage in pair.left_out) - pair.shared_words:
+            notes.append(Reason.LEFT_OUT.worded(words=words, what="retweets and links"))
         reason = "; ".join(filter(None, [verdict.reason, *notes])) or None
         return dataclasses.replace(verdict, reason=reason, left_out=pair.left_out), compared
 

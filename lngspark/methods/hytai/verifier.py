@@ -15,7 +15,7 @@ from lngspark.methods.hytai.features import MOST_WORDS, Features, Others, featur
 from lngspark.methods.hytai.subcorpus import NO_OTHERS, Choice, margin_of, prepare
 from lngspark.methods.hytai.trials import Scale, Trials
 from lngspark.methods.pairing import can_pair, make_problems
-from lngspark.methods.verifier import Verdict, Verifier, Vote
+from lngspark.methods.verifier import Verdict, Verifier, Vote, cautious
 from lngspark.settings import Settings
 from lngspark.text.problems import Problem, Text
 from lngspark.text.tagging import has_tagger
@@ -73,7 +73,8 @@ class HytaiVerifier(Verifier, frozen=True, kw_only=True):
         if self.band[0] <= score <= self.band[1]:
             reason = f"the score is in the undecided band, {self.band[0]} to {self.band[1]}"
             return Verdict(score, "undecided", reason, abstains=True, votes=votes)
-        return Verdict(score, "same" if score > self.band[1] else "different", votes=votes)
+        verdict = Verdict(score, "same" if score > self.band[1] else "different", votes=votes)
+        return cautious(verdict, problem)
 
     @classmethod
     def _fit(

@@ -34,7 +34,6 @@ _RETRIEVE, _RERANK = range(2)
 
 class LngScreener(Screener, frozen=True):
     method: ClassVar[str] = "lng"
-    can_pass_over: ClassVar[bool] = False
     ensemble: Ensemble
 
     @classmethod
@@ -59,6 +58,7 @@ class LngScreener(Screener, frozen=True):
 
 
 class _Search(NamedTuple):
+    own: Array
     nearest: list[TopK]
     """Each model's two nearest authors."""
     backed_costs: Array
@@ -87,7 +87,7 @@ class _LngScorer(Scorer):
     def begin(self, own: Array, top: int, authors: int) -> _Search:
         texts = len(own)
         nearest = [TopK.empty(texts, 2) for _ in self._weights]
-        return _Search(nearest, np.zeros((texts, len(nearest))), TopK.empty(texts, top))
+        return _Search(own, nearest, np.zeros((texts, len(nearest))), TopK.empty(texts, top))
 
     def scan(
         self,
@@ -97,7 +97,10 @@ class _LngScorer(Scorer):
         passes: Container[int],
     ) -> None:
         questioned = self._comparer.profile(tally for tally, _ in texts)
-        distances = [self._comparer.distances(questioned, shard.profiles) for shard in block]
+        distances = [
+            shard.passing_over(search.own, self._comparer.distances(questioned, shard.profiles))
+            for shard in block
+        ]
         if _RETRIEVE in passes:
             for shard, by_model in zip(block, distances, strict=True):
                 for nearest, costs in zip(search.nearest, by_model, strict=True):

@@ -14,7 +14,7 @@ from lngspark.kernels.counts import Tally
 from lngspark.kernels.jit import Array
 from lngspark.methods.folds import assign_folds
 from lngspark.methods.lng.ensemble import Comparer, Ensemble
-from lngspark.methods.verifier import Figures, Verdict, Verifier, Vote
+from lngspark.methods.verifier import Figures, Verdict, Verifier, Vote, cautious
 from lngspark.settings import Settings
 from lngspark.text.problems import Problem, Text
 
@@ -72,7 +72,9 @@ class LngVerifier(Verifier, frozen=True, kw_only=True):
         if score == 0.5:
             reason = "the vote is tied" if any(self.weights) else "no model has any weight"
             return Verdict(score, "undecided", reason, votes=votes)
-        return Verdict(score, "same" if score > 0.5 else "different", votes=votes)
+        return cautious(
+            Verdict(score, "same" if score > 0.5 else "different", votes=votes), problem
+        )
 
     def _poll(self, problem: Problem) -> tuple[Array, Array]:
         """Each model's distance to the nearest known text, and whether it votes for a match, which

@@ -40,8 +40,11 @@ _CENSUS = {"passages": "sum", "chars": "sum", "first_source": "min", "last_sourc
 
 
 class Authors:
-    def __init__(self, passages: Shards[pa.Table], engine: Engine) -> None:
-        self.passages, self.engine = passages, engine
+    def __init__(
+        self, passages: Shards[pa.Table], engine: Engine, shingles: Shards[pa.Table] | None = None
+    ) -> None:
+        """`shingles` has their texts as `copying.KNOWN`, unless an old index can't tell."""
+        self.passages, self.engine, self.shingles = passages, engine, shingles
 
     @cached_property
     def census(self) -> pa.Table:

@@ -1,6 +1,5 @@
-"""Calibrating a screening on the listed authors' own texts, for any method."""
+"""Trials for calibrating a screening, made of the listed authors' own texts, for any method."""
 
-import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,99 +8,118 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lngspark.evidence.open_set import LEAST_NON_TARGETS, LEAST_TARGETS, RIVALS, OpenSetCalibrator
+from lngspark.evidence.open_set import LEAST_NON_TARGETS, LEAST_TARGETS, OpenSetCalibrator, Trials
+from lngspark.evidence.second_stage import RIVALS
 from lngspark.execution.engine import Engine
-from lngspark.kernels.counts import Tally, pool_rows, take_rows
+from lngspark.kernels.counts import Tally, offsets_of, pool_rows, take_rows
 from lngspark.kernels.jit import Array
 from lngspark.methods.screener import NOBODY, Chunks, FitContext, ProfileShard, Sample, Screener
 from lngspark.pipelines.stages.authors import CountedAuthors
 from lngspark.pipelines.stages.gallery import Gallery
 from lngspark.pipelines.stages.passages import runs, with_counts
 
-_FOLDS = 10
-_LEAST_AUTHORS = 5
-_ROWS_LEARNT_FROM = 10_000
-"""Over all folds. A large sample has trials enough in a few of them."""
-_MOST_PROBES = 800
-_MOST_WHOLE_LIST_PROBES = 2000
+LEAST_AUTHORS = 5
+_FOLDS = 5
+_FOLDS_OF_SOURCES = 10
+_FEW_AUTHORS = 250
+"""What is learnt from fewer remembers each of them, so their trials need fits without them."""
+_LENGTHS = (1, 2, 4, 8)
+"""Of the trials' texts, in rows of the sample."""
+_ROWS_TRIED = 4000
+"""About so many, over all of the non-target trials."""
 
 
-class Trials(NamedTuple):
-    """`[trial, rank]` closeness of texts whose writer was off the list, and of those whose writer
-    was on it; and whether that writer came first."""
-
-    non_targets: Array
-    targets: Array
-    right: Array
+class Tried(NamedTuple):
+    non_targets: Trials
+    targets: Trials
 
 
 def run_trials(
     corpus: CountedAuthors, screener: Screener, context: FitContext, engine: Engine
-) -> Trials | None:
-    """Each fold takes a tenth of the authors off the list, and some of the others' sources out of
+) -> Tried | None:
+    """Each fold takes a fifth of the authors off the list, and some of the others' sources out of
     their profiles. The method learns from the rest, and screens what was taken out."""
     sample = corpus.sample
     rows, authors = len(sample.authors), len(sample.numbers)
-    if authors < _LEAST_AUTHORS or rows < LEAST_NON_TARGETS or sample.sources[-1] < authors:
+    if authors < LEAST_AUTHORS or rows < max(LEAST_NON_TARGETS, authors + LEAST_TARGETS):
         return None
     background = context.background and context.background.sample
     trial = partial(_trial, screener=screener, context=replace(context, background=None))
-    # A list beyond the sample gets its non-target trials from the whole list, if it can.
-    wanted = _ROWS_LEARNT_FROM * (authors / corpus.listed if screener.can_pass_over else 1)
-    folds = range(min(_FOLDS, authors, math.ceil(wanted / rows)))
-    results = engine.run_each(trial, (sample, background), folds, "Calibrating")
-    width = min(result.non_targets.shape[1] for result in results)
-    narrowed = [(a[:, :width], b[:, :width], right) for a, b, right in results]
-    return Trials(*map(np.concatenate, zip(*narrowed, strict=True)))
+    common = sample, corpus.drawn["chars"].to_numpy(), background
+    folds = range(_FOLDS if corpus.listed < _FEW_AUTHORS else 1)
+    results = engine.run_each(trial, common, folds, "Calibrating")
+    return Tried(*(Trials.join(list(own)) for own in zip(*results, strict=True)))
+
+
+def completed(tried: Tried, corpus: CountedAuthors, gallery: Gallery, engine: Engine) -> Tried:
+    """A long list gets its non-target trials from the whole of it, with each text's own author
+    passed over. A sample would miss the nearest strangers."""
+    if corpus.listed < _FEW_AUTHORS:
+        return tried
+    sample, drawn = corpus.sample, corpus.drawn
+    texts = _texts(sample, np.arange(len(drawn)))
+    texts = texts[: np.searchsorted(np.cumsum(list(map(len, texts))), _ROWS_TRIED)]
+    writers = sample.authors[[text[0] for text in texts]]
+    # A table is searched author by author, so each has at most one text by any.
+    turns, tables = np.arange(len(texts)) - np.searchsorted(writers, writers), []
+    for turn in np.unique(turns):
+        own = np.flatnonzero(turns == turn)
+        for part in np.array_split(own, min(len(own), engine.slots)):
+            rows = np.concatenate([texts[number] for number in part])
+            tables.append(with_counts(drawn.take(rows), take_rows(sample.tally, rows)))
+    writers, _, searches = gallery.others(engine.spread(tables), RIVALS)
+    order = np.lexsort((searches.closeness[:, 0], searches.chars, writers))
+    non_targets = Trials(searches.take(order), writers[order], np.zeros(len(order), bool))
+    return tried._replace(non_targets=non_targets)
 
 
 def calibrate(
-    trials: Trials | None, corpus: CountedAuthors, gallery: Gallery, engine: Engine
+    tried: Tried | None, corpus: CountedAuthors, gallery: Gallery, engine: Engine
 ) -> OpenSetCalibrator | None:
-    if trials is None or trials.right.sum() < LEAST_TARGETS:
+    if tried is None or tried.targets.right.sum() < LEAST_TARGETS:
         return None
-    non_targets, targets, right = trials
-    crowding = corpus.listed / len(corpus.sample.numbers)
-    if crowding > 1 and gallery.screener.can_pass_over:
-        non_targets, crowding = _without_own_author(corpus, gallery, engine), 1.0
-    return OpenSetCalibrator.fit(non_targets, targets[right], float(right.mean()), crowding)
-
-
-def _without_own_author(corpus: CountedAuthors, gallery: Gallery, engine: Engine) -> Array:
-    """Non-target trials against the whole list, whose nearest non-targets a sample would miss."""
-    sample, drawn = corpus.sample, corpus.drawn
-    places = np.arange(len(drawn)) - np.searchsorted(sample.authors, sample.authors)
-    chosen = np.argsort(places, kind="stable")[:_MOST_WHOLE_LIST_PROBES]
-    # A table is searched author by author, so each has at most one row by any.
-    turns = (chosen[places[chosen] == place] for place in np.unique(places[chosen]))
-    parts = [rows for turn in turns for rows in np.array_split(turn, min(len(turn), engine.slots))]
-    tables = [with_counts(drawn.take(rows), take_rows(sample.tally, rows)) for rows in parts]
-    return gallery.others(engine.spread(tables), RIVALS)[2]
+    return OpenSetCalibrator.fit(*completed(tried, corpus, gallery, engine))
 
 
 def _trial(
-    samples: tuple[Sample, Sample | None], fold: int, screener: Screener, context: FitContext
-) -> Trials:
-    sample, background = samples
+    common: tuple[Sample, Array, Sample | None], fold: int, screener: Screener, context: FitContext
+) -> Tried:
+    sample, chars, background = common
     absent, held_out = _split(sample, fold)
     kept = np.flatnonzero(~absent & ~held_out)
-    known = sample.only(kept)
+    known, listed = sample.only(kept), np.unique(sample.authors[kept])
     scorer = screener.learn(known, replace(context, background=background))
     numbers = known.numbers.astype(np.int32)
     bounds = np.searchsorted(known.authors, np.arange(len(numbers) + 1))
-    profiles = scorer.profile(_grouped(known.tally, bounds, screener), numbers)
-    non_targets, targets = (
-        rows[:: 1 + len(rows) // _MOST_PROBES] for rows in map(np.flatnonzero, (absent, held_out))
-    )
-    probes = np.append(non_targets, targets)
-    search = scorer.begin(np.full(len(probes), NOBODY), min(RIVALS, len(numbers)), len(numbers))
-    texts = _grouped(take_rows(sample.tally, probes), np.arange(len(probes) + 1), screener)
-    scorer.scan(texts, [ProfileShard(numbers, profiles)], search, range(scorer.passes))
-    ranking = scorer.conclude(search)
-    writers = np.searchsorted(np.unique(sample.authors[kept]), sample.authors[targets])
-    right = ranking.authors[len(non_targets) :, 0] == writers
-    unlisted, listed = np.split(ranking.closeness, [len(non_targets)])
-    return Trials(unlisted, listed, right)
+    shard = ProfileShard(numbers, scorer.profile(_grouped(known.tally, bounds, screener), numbers))
+
+    def search(mask: Array) -> Trials:
+        texts = _texts(sample, np.flatnonzero(mask))
+        rows, bounds = np.concatenate([np.zeros(0, int), *texts]), offsets_of(list(map(len, texts)))
+        state = scorer.begin(np.full(len(texts), NOBODY), min(RIVALS, len(listed)), len(listed))
+        counts = _grouped(take_rows(sample.tally, rows), bounds, screener)
+        scorer.scan(counts, [shard], state, range(scorer.passes))
+        ranking, writers = scorer.conclude(state), sample.authors[rows[bounds[:-1]]]
+        searches = ranking.searches(
+            np.array([chars[text].sum() for text in texts], int), len(listed)
+        )
+        return Trials(searches, writers, listed[ranking.authors[:, 0]] == writers)
+
+    # The whole of a long list gives better non-target trials, so one is enough here.
+    few = sample.listed < _FEW_AUTHORS
+    return Tried(search(absent & (few | (np.cumsum(absent) == 1))), search(held_out))
+
+
+def _texts(sample: Sample, rows: Array) -> list[Array]:
+    """Runs of one author's rows in each length, from all over those, and equally for all
+    authors."""
+    most, texts = max(2, _ROWS_TRIED // len(_LENGTHS) // len(sample.numbers)), []
+    for own in np.split(rows, np.flatnonzero(np.diff(sample.authors[rows])) + 1):
+        for length in _LENGTHS:
+            count = min(len(own) // length, max(1, most // length))
+            starts = np.arange(count) * (len(own) // max(1, count))
+            texts += [own[start : start + length] for start in starts]
+    return texts
 
 
 def _grouped(tally: Tally, bounds: Array, screener: Screener) -> Iterator[Chunks]:
@@ -115,14 +133,14 @@ def _grouped(tally: Tally, bounds: Array, screener: Screener) -> Iterator[Chunks
 
 
 def _split(sample: Sample, fold: int) -> tuple[Array, Array]:
-    """The passages of absent authors, and those of held-out sources. An author keeps a source."""
-    authors = int(sample.authors.max()) + 1
+    """The rows of absent authors, and those of held-out sources. An author keeps a source. Where
+    each has only one, they are split by rows."""
+    authors = len(sample.numbers)
     order = np.argsort([zlib.crc32(b"%d" % author) for author in range(authors)])
     turn = np.argsort(order)[sample.authors]
-    folds = min(_FOLDS, authors)
-    absent = turn % folds == fold
-    first_source = np.full(authors, len(sample.sources))
-    np.minimum.at(first_source, sample.authors, sample.sources)
-    held_out = (sample.sources - first_source[sample.authors] + turn + 1) % folds == fold
+    absent = turn % _FOLDS == fold
+    sources = sample.sources if sample.sources[-1] >= authors else np.arange(len(turn))
+    places = sources - sources[np.searchsorted(sample.authors, sample.authors)]
+    held_out = (places + turn + 1) % min(authors, _FOLDS_OF_SOURCES) == fold
     stays = np.bincount(sample.authors, ~held_out, authors) > 0
     return absent, held_out & ~absent & stays[sample.authors]

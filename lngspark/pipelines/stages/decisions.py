@@ -8,16 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lngspark.evidence.fdr import P_GRID, batch_q_values
+from lngspark.evidence.fdr import PLACES, batch_q_values, places_on_grid
 from lngspark.evidence.open_set import OpenSetCalibrator
 from lngspark.execution.engine import Shards, Shared
 from lngspark.kernels.jit import Array
 from lngspark.methods.screener import Ranking
 from lngspark.pipelines.job import Tables
-from lngspark.pipelines.stages.authors import CountedAuthors
-from lngspark.reasons import REJECTIONS, Reason
+from lngspark.pipelines.stages.gallery import Rankings
+from lngspark.pipelines.stages.objections import Range, notes
+from lngspark.reading.records import usable
+from lngspark.reasons import Reason
 from lngspark.settings import Settings
-from lngspark.text.language import UNKNOWN
 
 RESULTS = pa.schema(
     [
@@ -42,102 +43,122 @@ VOTES = pa.schema(
 )
 ANSWERS = pa.schema([("doc_id", pa.string()), ("author", pa.string())])
 """Each text's first candidate, or null if the text is taken to be by nobody on the list."""
-_SHORTEST_SHARE = 0.3
-_LEAST_LANGUAGE_SHARE = 0.05
+_LABELS = [
+    "doc_id",
+    "language",
+    "text",
+    "digest",
+    "sketch",
+    "listed",
+    "left_out",
+    "first_sharer",
+    "last_sharer",
+]
 _UNLISTED_P_VALUE = 0.25
-
-
-class _Limits(NamedTuple):
-    """The lengths and languages of the calibration's texts. It holds only for others like them."""
-
-    least_chars: float
-    languages: pa.Array
 
 
 class _Assessed(NamedTuple):
     doc_ids: pa.ChunkedArray
+    sketches: Array
     ranking: Ranking
-    objections: list[Reason | None]
-    log10_lr: Array | None = None
-    p_places: Array | None = None
+    log10_lr: Array
+    """Of the first candidate. NaN where the calibration doesn't hold, or there is none."""
+    p_places: Array
+    rejected: Array
+    """Whether the text is taken to be by nobody on the list."""
+    doubts: list[str]
+    """The reason, unless the text is claimed."""
+    notes: list[list[str]]
+
+
+def queries(documents: pa.Table) -> pa.Table:
+    """The texts to search for, with all that their rows will need."""
+    texts = usable(documents).select(_LABELS)
+    texts = texts.append_column("filings", pa.array(np.zeros(len(texts), np.int64)))
+    return texts.append_column("chars", pc.utf8_length(texts["text"]))
 
 
 def decide(
-    rankings: Shards[tuple[pa.Table, Ranking]],
+    rankings: Rankings,
     calibrator: OpenSetCalibrator | None,
-    corpus: CountedAuthors,
+    within: Range,
     names: Shared[pa.Array],
     settings: Settings,
 ) -> Shards[Tables]:
     """Batches of `results`, `votes` and `answers`. Only q-values need a pass over all texts."""
-    limits = _limits(corpus.drawn) if calibrator else None
-    assessed = rankings.map(lambda ranked: _assess(*ranked, calibrator, limits))
-    q_by_place = None
+    assessed = rankings.map(lambda ranked: _assess(*ranked, calibrator, within, names.value))
+    q_by_place = np.ones(PLACES)
     if calibrator:
         assessed = assessed.keep()
-        counts = assessed.map_partitions(_count_p_values).reduce(partial(np.sum, axis=0), "Scoring")
-        q_by_place = batch_q_values(counts)
+        tests = assessed.flat_map(partial(_tests, partitions=assessed.partitions))
+        counts = tests.shuffle(assessed.partitions).map_partitions(_count_p_values)
+        q_by_place = batch_q_values(counts.reduce(partial(np.sum, axis=0), "Scoring"))
     return assessed.map(lambda batch: _tables(batch, names.value, q_by_place, settings))
 
 
-def _limits(drawn: pa.Table) -> _Limits:
-    least = _SHORTEST_SHARE * float(np.quantile(drawn["chars"].to_numpy(), 0.1))
-    languages = [
-        row["values"]
-        for row in drawn["language"].value_counts().to_pylist()
-        if row["counts"] >= _LEAST_LANGUAGE_SHARE * len(drawn)
-    ]
-    return _Limits(
-        least, pa.array([] if UNKNOWN in languages else [*languages, UNKNOWN], pa.string())
-    )
-
-
 def _assess(
-    texts: pa.Table, ranking: Ranking, calibrator: OpenSetCalibrator | None, limits: _Limits | None
+    texts: pa.Table,
+    ranking: Ranking,
+    calibrator: OpenSetCalibrator | None,
+    within: Range,
+    names: pa.Array,
 ) -> _Assessed:
-    rejections = np.array(ranking.rejections or [None] * len(texts), object)
-    if calibrator is None or limits is None:
-        return _Assessed(texts["doc_id"], ranking, rejections.tolist())
-    log10_lr, p_places = calibrator.assess(ranking.closeness)
-    objections = np.full(len(texts), None, object)
-    objections[texts["chars"].to_numpy() < limits.least_chars] = Reason.SHORTER_THAN_KNOWN
-    if len(limits.languages):
-        foreign = ~pc.is_in(texts["language"], limits.languages).to_numpy()
-        objections[foreign] = Reason.OTHER_LANGUAGE
-    # The calibration says nothing of a text outside its limits: LR = 1.
-    log10_lr[objections.astype(bool)] = 0
-    objections = np.where(rejections.astype(bool), rejections, objections)
-    p_places[objections.astype(bool)] = len(P_GRID) - 1
+    rejections, said = ranking.rejections or [None] * len(texts), notes(texts)
+    log10_lr, p_values = np.full(len(texts), np.nan), np.ones(len(texts))
+    objections: list[str | None] = [
+        (Reason.UNCALIBRATED if within.shows_copies else Reason.HIDES_COPIES).worded()
+    ] * len(texts)
+    if calibrator:
+        objections = within.objections(texts, names.take(ranking.authors[:, 0]))
+        log10_lr, p_values = calibrator.assess(
+            ranking.searches(texts["chars"].to_numpy(), len(names))
+        )
+        log10_lr[np.array(objections, bool)] = np.nan
+        for row in np.flatnonzero(np.isin(log10_lr, calibrator.ratios.bounds)):
+            said[row].append(Reason.BOUNDED.worded())
     if ranking.rejections is None:
-        ordinary = p_places > np.searchsorted(P_GRID, _UNLISTED_P_VALUE)
-        objections[(log10_lr[:, 0] < 0) & ordinary] = Reason.LIKELY_UNLISTED
-    return _Assessed(texts["doc_id"], ranking, objections.tolist(), log10_lr, p_places)
+        unlisted = (log10_lr < 0) & (p_values > _UNLISTED_P_VALUE)
+        rejections = [Reason.LIKELY_UNLISTED if own else None for own in unlisted]
+    rejected = np.array(rejections, bool)
+    # However many hits a batch has, evidence that favours a stranger supports no claim.
+    barred = rejected | ~(log10_lr > 0)
+    doubts = [
+        "; ".join(filter(None, [why and why.worded(), objection])) or Reason.WEAK_EVIDENCE.worded()
+        for why, objection in zip(rejections, objections, strict=True)
+    ]
+    places = places_on_grid(p_values, barred)
+    labels = texts["doc_id"], texts["sketch"].to_numpy(), ranking._replace(traits=None)
+    return _Assessed(*labels, log10_lr, places, rejected, doubts, said)
 
 
-def _count_p_values(_: int, batches: Iterator[_Assessed]) -> list[Array]:
-    counts = np.zeros(len(P_GRID), np.int64)
-    for batch in batches:
-        counts += np.bincount(np.asarray(batch.p_places), minlength=len(P_GRID))
-    return [counts]
+def _tests(batch: _Assessed, partitions: int) -> Iterator[tuple[int, tuple[Array, Array]]]:
+    """The texts that were tested. Copies of one text have one sketch, and go to one partition."""
+    tested = ~np.isnan(batch.log10_lr)
+    sketches, places = batch.sketches[tested], batch.p_places[tested]
+    targets = sketches % np.uint64(partitions)
+    for target in np.unique(targets):
+        yield int(target), (sketches[targets == target], places[targets == target])
 
 
-def _tables(
-    batch: _Assessed, names: pa.Array, q_by_place: Array | None, settings: Settings
-) -> Tables:
-    doc_ids, ranking, objections, log10_lr, p_places = batch
+def _count_p_values(_: int, parts: Iterator[tuple[Array, Array]]) -> list[Array]:
+    """Copies count as one test, with the weakest evidence of any."""
+    nothing = np.zeros(0, np.uint64), np.zeros(0, np.int64)
+    sketches, places = map(np.concatenate, zip(nothing, *parts, strict=True))
+    order = np.argsort(-places, kind="stable")
+    firsts = np.unique(sketches[order], return_index=True)[1]
+    return [np.bincount(places[order[firsts]], minlength=PLACES)]
+
+
+def _tables(batch: _Assessed, names: pa.Array, q_by_place: Array, settings: Settings) -> Tables:
+    doc_ids, ranking, log10_lr = batch.doc_ids, batch.ranking, batch.log10_lr
     texts, top = len(doc_ids), min(settings.top, ranking.authors.shape[1])
     text_of, is_first = np.repeat(np.arange(texts), top), np.arange(texts * top) % top == 0
-    ratios = q_column = pa.nulls(texts * top, pa.float64())
-    claimed, rest = np.zeros(texts, bool), Reason.UNCALIBRATED.worded()
-    reasons: list[str | None] = [f"{why.worded()}; {rest}" if why else rest for why in objections]
-    if q_by_place is not None and log10_lr is not None:
-        q_first, rest = q_by_place[p_places], Reason.NOT_FIRST.worded()
-        claimed = (q_first <= settings.fdr) & ~np.array(objections, bool)
-        reasons = [
-            None if yes else (why or Reason.WEAK_EVIDENCE).worded()
-            for yes, why in zip(claimed, objections, strict=True)
-        ]
-        ratios, q_column = log10_lr[:, :top].ravel(), np.where(is_first, q_first[text_of], 1.0)
+    q_values, untested = q_by_place[batch.p_places], np.isnan(log10_lr)
+    claimed = q_values <= settings.fdr
+    reasons = [
+        "; ".join(said if yes else [doubt, *said]) or None
+        for yes, doubt, said in zip(claimed, batch.doubts, batch.notes, strict=True)
+    ]
     decided = claimed[text_of]
     results = [
         doc_ids.take(text_of),
@@ -145,9 +166,9 @@ def _tables(
         names.take(ranking.authors[:, :top].ravel()),
         ranking.scores[:, :top].ravel(),
         pa.array(["undecided", "different", "same"]).take(decided * (1 + is_first)),
-        ratios,
-        q_column,
-        pa.array([*reasons, rest, None], pa.string()).take(
+        pa.array(log10_lr[text_of], mask=untested[text_of] | ~is_first),
+        pa.array(np.where(is_first, q_values[text_of], 1.0), mask=untested[text_of]),
+        pa.array([*reasons, Reason.NOT_FIRST.worded(), None], pa.string()).take(
             np.where(is_first, text_of, texts + decided)
         ),
     ]
@@ -159,8 +180,7 @@ def _tables(
         names.take(ranking.voted_for.ravel()),
         ranking.weights.ravel(),
     ]
-    rejected = np.array([why in REJECTIONS for why in objections], bool)
-    answers = [doc_ids, names.take(pa.array(ranking.authors[:, 0], mask=rejected))]
+    answers = [doc_ids, names.take(pa.array(ranking.authors[:, 0], mask=batch.rejected))]
     return {
         "results": pa.table(results, schema=RESULTS),
         "votes": pa.table(votes, schema=VOTES),

@@ -10,15 +10,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lngspark.execution.engine import Shards, Shared
+from lngspark.evidence.second_stage import Searches
+from lngspark.execution.engine import Shards, Shared, one_thread
 from lngspark.kernels.jit import Array
-from lngspark.methods.screener import NOBODY, Chunks, ProfileShard, Ranking, Scorer, Screener
-from lngspark.pipelines.stages.authors import Authors, author_runs
-from lngspark.pipelines.stages.passages import author_chunks, runs, text_chunks
+from lngspark.methods.screener import (
+    NOBODY,
+    Chunks,
+    FitContext,
+    ProfileShard,
+    Ranking,
+    Scorer,
+    Screener,
+)
+from lngspark.pipelines.stages.authors import Authors, CountedAuthors, author_runs
+from lngspark.pipelines.stages.passages import author_chunks, bounds_of, runs, text_chunks
 from lngspark.settings import Settings
 
 _SHARD_BYTES = 192 * 2**20
 _BATCH_CHARS = 8_000_000
+Rankings = Shards[tuple[pa.Table, Ranking]]
 
 
 class _Batch(NamedTuple):
@@ -41,7 +51,7 @@ class Gallery:
         settings: Settings,
     ) -> None:
         """`passages` is `authors.together`."""
-        budget = min(int(settings.broadcast_mb * 2**20), authors.engine.largest_share)
+        budget = authors.engine.share_budget(settings.broadcast_mb)
         self._engine, self.screener, self.scorer = authors.engine, screener, scorer
         self._shared_scorer = shared_scorer = authors.engine.share(scorer)
         self.blocks = 1
@@ -59,19 +69,22 @@ class Gallery:
 
         self._shards = passages.flat_map(profile)
 
-    def search(self, texts: Shards[pa.Table], top: int) -> Shards[tuple[pa.Table, Ranking]]:
-        """`texts` has `text` and `chars`. Its columns but the first come back."""
+    def search(self, texts: Shards[pa.Table], top: int, passing_over: bool = False) -> Rankings:
+        """`texts` has `text` and `chars`, and if `passing_over`, each one's `own` author. Its other
+        columns come back."""
         most = self.scorer.batch_size(self._block_authors)
 
         def cut(table: pa.Table) -> Iterator[tuple[pa.Table, pa.Table, Array]]:
             sizes = np.maximum(table["chars"].to_numpy(), _BATCH_CHARS // most)
             for start, stop in runs(sizes, _BATCH_CHARS):
                 rows = table.take(np.arange(start, stop))
-                yield rows, rows.drop_columns("text"), np.full(len(rows), NOBODY)
+                own = rows["own"].to_numpy() if passing_over else np.full(len(rows), NOBODY)
+                yield rows, rows.drop_columns("text"), own
 
+        top = min(top, self._authors - passing_over)
         return self._search(texts.flat_map(cut), text_chunks, top)
 
-    def others(self, passages: Shards[pa.Table], count: int) -> tuple[Array, Array, Array]:
+    def others(self, passages: Shards[pa.Table], count: int) -> tuple[Array, Array, Searches]:
         """For tables of listed authors' passages, in order: each author's number, the closest
         other authors to their passages there, and how close those are."""
         names, most = self._names, self.scorer.batch_size(self._block_authors)
@@ -80,32 +93,29 @@ class Gallery:
             each = int(_BATCH_CHARS * len(table["author"].unique()) / (1 + _chars(table)))
             for own_names, rows in author_runs(table, max(1, min(most, each))):
                 own = pc.index_in(own_names, names.value).to_numpy()
-                yield rows.take(np.arange(len(rows))), pa.table({"own": own}), own
+                chars = np.add.reduceat(rows["chars"].to_numpy(), bounds_of(rows["author"])[:-1])
+                yield rows.take(np.arange(len(rows))), pa.table({"own": own, "chars": chars}), own
 
-        def without_own(found: tuple[pa.Table, Ranking]) -> tuple[Array, Array, Array]:
-            own, ranking = found[0]["own"].to_numpy(), found[1]
-            order = np.lexsort((-ranking.closeness, ranking.authors == own[:, None]))[:, :count]
-            return (
-                own,
-                np.take_along_axis(ranking.authors, order, 1),
-                np.take_along_axis(ranking.closeness, order, 1),
-            )
+        candidates = self._authors - 1
 
-        found = self._search(passages.flat_map(cut), author_chunks, count + 1)
-        parts = found.map(without_own).collect("Scoring")
-        own, others, closeness = map(np.concatenate, zip(*parts, strict=True))
-        return own, others, closeness
+        def unpacked(found: tuple[pa.Table, Ranking]) -> tuple[Array, Array, Searches]:
+            (own, chars), ranking = (column.to_numpy() for column in found[0].columns), found[1]
+            return own, ranking.authors, ranking.searches(chars, candidates)
+
+        found = self._search(passages.flat_map(cut), author_chunks, min(count, candidates))
+        own, others, searches = zip(*found.map(unpacked).collect("Scoring"), strict=True)
+        return np.concatenate(own), np.concatenate(others), Searches.join(list(searches))
 
     def _search(
         self,
         items: Shards[tuple[pa.Table, pa.Table, Array]],
         counts: Callable[[pa.Table, Screener], Iterable[Chunks]],
         top: int,
-    ) -> Shards[tuple[pa.Table, Ranking]]:
+    ) -> Rankings:
         scorer, screener, authors = self._shared_scorer, self.screener, self._authors
 
         def begin(item: tuple[pa.Table, pa.Table, Array]) -> _Batch:
-            return _Batch(*item[:2], scorer.value.begin(item[2], min(top, authors), authors))
+            return _Batch(*item[:2], scorer.value.begin(item[2], top, authors))
 
         def scan(batch: _Batch, block: Shared[list[ProfileShard]], passes: range) -> _Batch:
             search = deepcopy(batch.search)
@@ -154,6 +164,19 @@ class Gallery:
             lengths[-1] += 1
             room -= size
         return shards, lengths
+
+
+def gallery_of(
+    authors: Authors,
+    screener: Screener,
+    context: FitContext,
+    passages: Shards[pa.Table] | None = None,
+) -> Gallery:
+    with one_thread():
+        scorer = screener.learn(CountedAuthors(authors, screener), context)
+    return Gallery(
+        authors, passages or authors.together(screener), screener, scorer, context.settings
+    )
 
 
 def _chars(table: pa.Table) -> int:

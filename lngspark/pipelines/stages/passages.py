@@ -26,6 +26,7 @@ PASSAGES = pa.schema(
     ]
 )
 """`digest` is the whole text's. `lot` is a hash of the passage, by which samples are drawn."""
+SHINGLES = pa.field("shingles", pa.large_list(pa.uint64()))
 IN_ORDER = [(name, "ascending") for name in ("author", "source", "digest", "passage")]
 """An order that depends on neither the input's rows nor its partitions."""
 
@@ -39,12 +40,22 @@ def cut_passages(documents: pa.Table, chars: int | None) -> pa.Table:
     rows = []
     columns = rows_of(usable(documents), "author", "source", "digest", "language", "text")
     for author, source, digest, language, text in columns:
-        own_source = source or digest[:8].hex()
-        writer = author or unknown_writer(own_source)
+        writer, own_source = _origin(author, source, digest)
         for number, passage in enumerate(passages(text, chars)):
             lot = int.from_bytes(digest[:3]) | zlib.crc32(digest, number) << 24
             rows.append((writer, own_source, digest, number, len(passage), language, lot, passage))
     return table_of(rows, PASSAGES.append(pa.field("text", pa.large_string())))
+
+
+def writer_names(documents: pa.Table) -> pa.Array:
+    """The names under which `cut_passages` files these documents."""
+    rows = rows_of(documents, "author", "source", "digest")
+    return pa.array([row[2] and _origin(*row)[0] for row in rows], pa.string())
+
+
+def _origin(author: str | None, source: str | None, digest: bytes) -> tuple[str, str]:
+    source = source or digest[:8].hex()
+    return author or unknown_writer(source), source
 
 
 def runs(sizes: Array, most: int = _RUN_CHARS) -> Iterator[tuple[int, int]]:

@@ -27,11 +27,12 @@ class SharedText(NamedTuple):
 def drop_repeats(
     documents: Shards[pa.Table],
     engine: Engine,
-    keep_shared: bool = True,
+    most_filings: int,
     stored: Shards[pa.Table] | None = None,
 ) -> tuple[Shards[pa.Table], list[SharedText]]:
     """Only ids and digests are shuffled, and only the repeats come to the driver.
 
+    A text under more than `most_filings` authors counts for none.
     `stored` is an index's passages, which stay whatever the new documents are. A copy with no
     author repeats any copy that has one.
     """
@@ -44,7 +45,7 @@ def drop_repeats(
         if len(firsts) > 1:
             shared.append(SharedText([(a, d or "the index") for a, d in sorted(firsts.items())]))
         for author, doc_id in filings:
-            if len(firsts) > 1 and not keep_shared:
+            if len(firsts) > most_filings:
                 reasons[digest, author, doc_id] = Reason.SEVERAL_AUTHORS
             elif doc_id != firsts.get(author):
                 reasons[digest, author, doc_id] = Reason.REPEATED_TEXT

@@ -176,5 +176,7 @@ def test_a_score_means_the_same_with_any_number_of_writers(score, writers):
         for n in (writers, writers + 1)
     )
     evidence = saturated(np.full(len(weights), score), PARAMETERS.knee) @ weights
-    assert standard_score(evidence, weights, PARAMETERS.knee) == pytest.approx(score, 1e-4, 1e-4)
+    assert standard_score(evidence / weights.sum(), PARAMETERS.knee) == pytest.approx(
+        score, 1e-4, 1e-4
+    )
     assert abs(more - weights).max() < 0.01

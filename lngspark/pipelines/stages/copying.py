@@ -1,0 +1,229 @@
+"""Finding what documents share with the known texts, and leaving it out with retweets and links.
+
+Known texts are met as rows of `author`, `digest` and `shingles`, which is all that an index has of
+their wording. They are broadcast a block at a time, as profiles are.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lngspark.execution.engine import Engine, Shards, Shared
+from lngspark.kernels.counts import offsets_of
+from lngspark.kernels.jit import Array
+from lngspark.methods.screener import Screener
+from lngspark.pipelines.stages.passages import SHINGLES, runs, writer_names
+from lngspark.reading.records import rows_of, usable, with_column, with_reasons
+from lngspark.reasons import Reason
+from lngspark.text.left_out import blanked, retweets_and_links, without
+from lngspark.text.overlap import covered, shingles, stretches
+from lngspark.text.shingle_index import NO_ONE, TEXT_BITS, ShingleIndex
+from lngspark.text.tokens import tokenise
+
+KNOWN = pa.schema([("author", pa.string()), ("digest", pa.binary()), SHINGLES])
+_PASSAGE = pa.struct(
+    [("start", pa.int64()), ("end", pa.int64()), ("words", pa.int64()), ("reason", pa.string())]
+)
+LEFT_OUT = pa.schema([("input", pa.string()), ("doc_id", pa.string()), *_PASSAGE])
+COPY, RETWEET_OR_LINK = "copy", "retweet or link"
+_BYTES_A_SHINGLE = 10
+
+
+class _Block(NamedTuple):
+    shingles: ShingleIndex
+    names: pa.Array
+
+
+class _Marked(NamedTuple):
+    """Documents, with what the blocks so far have of them."""
+
+    table: pa.Table
+    copied: Array
+    """By shingle."""
+
+
+def with_shingles(documents: pa.Table, screener: Screener) -> pa.Table:
+    """And with `left_out`, which so far has the retweets and links, if the method cuts any."""
+    parts, lengths, passages = [np.zeros(0, np.uint64)], [np.zeros(0, np.int64)], []
+    for texts in _in_runs(documents):
+        found = [retweets_and_links(text) if screener.cuts_copies else [] for text in texts]
+        own = shingles(tokenise(list(map(blanked, texts, found))))
+        parts.append(own.symbols)
+        lengths.append(np.diff(own.bounds))
+        passages += [[(*passage, RETWEET_OR_LINK) for passage in own] for own in found]
+    offsets, nobody = offsets_of(np.concatenate(lengths)), pa.nulls(len(documents), pa.string())
+    added = {
+        "shingles": pa.LargeListArray.from_arrays(offsets, np.concatenate(parts)),
+        "left_out": pa.array(passages, pa.list_(_PASSAGE)),
+        "first_sharer": nobody,
+        "last_sharer": nobody,
+        "listed": np.zeros(len(documents), bool),
+    }
+    return pa.table(dict(zip(documents.column_names, documents.columns, strict=True)) | added)
+
+
+def as_known(documents: pa.Table) -> pa.Table:
+    table = usable(documents)
+    return with_column(table, "author", writer_names(table)).select(KNOWN.names)
+
+
+def leave_out(
+    documents: Shards[pa.Table],
+    known: Shards[pa.Table],
+    screener: Screener,
+    engine: Engine,
+    budget: int,
+    by_author: bool = False,
+) -> Shards[pa.Table]:
+    """Documents `with_shingles`, less the passages that are in other known texts: with
+    `by_author`, in other authors' only. A method that counts whole texts gets them uncut.
+
+    `first_sharer` and `last_sharer` are the first and last names of those who have such a passage,
+    and `listed` says that the document is itself a known text. `copied` has those shingles.
+    """
+    marked = documents.map(lambda table: _Marked(table, np.zeros(len(_flat(table)[1]), bool)))
+    earlier: Shared[_Block] | None = None
+    for block in _blocks(known, budget):
+        if earlier:  # Finishing each block before the next keeps one at a time in a task.
+            done, marked = marked, marked.keep()
+            marked.map(lambda _: None).collect("Looking for copies")
+            done.release()
+            earlier.unpersist()
+        earlier = engine.share(block)
+        marked = marked.map(partial(_mark, block=earlier, by_author=by_author))
+    return marked.map(partial(_finished, screener=screener))
+
+
+def widely_copied(background: pa.Table) -> pa.Table:
+    """What a background's writers share with each other, as known texts."""
+    table = background.filter(pc.is_valid(background["first_sharer"]))
+    names, nothing = pa.repeat("the background", len(table)), pa.nulls(len(table), pa.binary())
+    return pa.table([names, nothing, table["copied"]], schema=KNOWN)
+
+
+def sketched(texts: pa.Table) -> pa.Table:
+    """With the least of each one's shingles as its `sketch`, in place of them all. Two texts have
+    the same with the probability that is their resemblance (Broder, 1997)."""
+    (offsets, own), sketches = _flat(texts), short_digests(texts)
+    some = np.diff(offsets) > 0
+    sketches[some] = np.minimum.reduceat(own, offsets[:-1][some])
+    return texts.drop_columns(["shingles", "copied"]).append_column("sketch", pa.array(sketches))
+
+
+def passages_left_out(documents: pa.Table, name: str) -> pa.Table:
+    """Rows of LEFT_OUT, for the input of this name."""
+    own = documents["left_out"].combine_chunks()
+    ids, passages = documents["doc_id"].take(pc.list_parent_indices(own)), pc.list_flatten(own)
+    return pa.table([pa.repeat(name, len(ids)), ids, *passages.flatten()], schema=LEFT_OUT)
+
+
+def _finished(marked: _Marked, screener: Screener) -> pa.Table:
+    (table, copied), (offsets, own) = marked, _flat(marked.table)
+    bounds = np.searchsorted(np.flatnonzero(copied), offsets)
+    table = table.append_column("copied", pa.LargeListArray.from_arrays(bounds, own[copied]))
+    return _cut(table, copied, screener) if screener.cuts_copies else table
+
+
+def _blocks(known: Shards[pa.Table], budget: int) -> Iterator[_Block]:
+    waiting, size, texts = [KNOWN.empty_table()], 0, 0
+    known = known.flat_map(_in_pieces)
+    few = sum(known.map(_bytes).collect("Looking for copies")) <= budget
+    for table in known.collect("Looking for copies") if few else known.stream():
+        more = _bytes(table)
+        if texts and (size + more > budget or texts + len(table) > 2**TEXT_BITS):
+            yield _block(pa.concat_tables(waiting))
+            waiting, size, texts = waiting[:1], 0, 0
+        waiting.append(table.cast(KNOWN))
+        size, texts = size + more, texts + len(table)
+    yield _block(pa.concat_tables(waiting))
+
+
+def _in_pieces(known: pa.Table) -> Iterator[pa.Table]:
+    return (known.take(np.arange(*span)) for span in runs(np.diff(_flat(known)[0])))
+
+
+def _bytes(known: pa.Table) -> int:
+    return _BYTES_A_SHINGLE * len(_flat(known)[1])
+
+
+def _block(known: pa.Table) -> _Block:
+    names = known["author"].unique().sort()
+    authors = pc.index_in(known["author"], names).to_numpy()
+    return _Block(ShingleIndex.of(*_flat(known), authors, short_digests(known)), names)
+
+
+def _mark(marked: _Marked, block: Shared[_Block], by_author: bool) -> _Marked:
+    (index, names), table = block.value, marked.table
+    authors, digests = np.full(len(table), NO_ONE, np.int32), short_digests(table)
+    if by_author:
+        authors = pc.index_in(writer_names(table), names).fill_null(NO_ONE).to_numpy()
+    found, sharers = index.find(*_flat(table), authors, digests)
+    first, last = (names.take(pa.array(own, mask=own == NO_ONE)) for own in sharers.T)
+    table = with_column(table, "first_sharer", pc.min_element_wise(table["first_sharer"], first))
+    table = with_column(table, "last_sharer", pc.max_element_wise(table["last_sharer"], last))
+    listed = table["listed"].to_numpy() | np.isin(digests, index.digests)
+    return _Marked(with_column(table, "listed", listed), marked.copied | found)
+
+
+def _cut(table: pa.Table, copied: Array, screener: Screener) -> pa.Table:
+    offsets = _flat(table)[0]
+    touched = pc.or_(pc.is_valid(table["first_sharer"]), _has_passages(table))
+    texts: list[str] = []
+    rows, passages = np.flatnonzero(touched.to_numpy()), []
+    for whole in _in_runs(table.select(["text", "reason"]).take(rows)):
+        relayed = list(map(retweets_and_links, whole))
+        tokens = tokenise(list(map(blanked, whole, relayed)))
+        own = rows[len(texts) : len(texts) + len(whole)]
+        shared = np.concatenate([copied[offsets[row] : offsets[row + 1]] for row in own])
+        found = stretches(tokens, covered(tokens, shingles(tokens).only(shared)))
+        for text, links, copies in zip(whole, relayed, found, strict=True):
+            texts.append(without(text, links + copies))
+            passages.append(
+                sorted([(*p, RETWEET_OR_LINK) for p in links] + [(*p, COPY) for p in copies])
+            )
+    places = np.arange(len(table))
+    places[rows] = len(table) + np.arange(len(rows))
+    for name, values in (("text", texts), ("left_out", passages)):
+        both = [*table[name].chunks, pa.array(values, table[name].type)]
+        table = with_column(table, name, pa.chunked_array(both).take(places))
+    emptied = rows[[len(text.strip()) < screener.least_chars for text in texts]]
+    sharers = rows_of(table.take(emptied), "first_sharer", "last_sharer")
+    by_cause: dict[str, list[int]] = {}
+    for row, own_sharers in zip(emptied.tolist(), sharers, strict=True):
+        by_cause.setdefault(what_was_left_out(*own_sharers), []).append(row)
+    for what, own_rows in by_cause.items():
+        table = with_reasons(table, dict.fromkeys(own_rows, Reason.NOTHING_OWN), what=what)
+    return table
+
+
+def what_was_left_out(first_sharer: str | None, last_sharer: str | None) -> str:
+    if first_sharer is None:
+        return "retweets and links"
+    others = "" if first_sharer == last_sharer else " and others"
+    return f"passages that are in the texts of {first_sharer}{others}"
+
+
+def short_digests(table: pa.Table) -> Array:
+    """64 bits of each text's digest, or 0 if it has none."""
+    starts = pc.binary_slice(table["digest"].fill_null(bytes(8)), 0, 8)
+    return np.frombuffer(b"".join(starts.to_pylist()), np.uint64).copy()
+
+
+def _has_passages(table: pa.Table) -> pa.ChunkedArray:
+    return pc.greater(pc.list_value_length(table["left_out"]), 0)
+
+
+def _flat(table: pa.Table) -> tuple[Array, Array]:
+    lengths = pc.list_value_length(table["shingles"]).to_numpy()
+    return offsets_of(lengths), pc.list_flatten(table["shingles"]).to_numpy()
+
+
+def _in_runs(documents: pa.Table) -> Iterator[list[str]]:
+    """The texts, a few at a time. A skipped document's is empty."""
+    for start, stop in runs(pc.binary_length(documents["text"]).fill_null(0).to_numpy()):
+        rows = rows_of(documents[start:stop], "text", "reason")
+        yield ["" if reason else text for text, reason in rows]

@@ -1,0 +1,103 @@
+"""Which authors' texts have a run of words."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from lngspark.kernels.counts import row_numbers
+from lngspark.kernels.jit import Array, kernel
+from lngspark.kernels.simd import prefetch
+
+TEXT_BITS = 20
+"""An entry is 44 bits of a shingle's hash, then its text's number. So a shingle is wrongly found
+among n others with probability n / 2^44."""
+NO_ONE = -1
+_TEXT = np.uint64(2**TEXT_BITS - 1)
+_ENTRIES_A_BUCKET = 4
+_FETCHED_AHEAD = 16
+
+
+class ShingleIndex(NamedTuple):
+    entries: Array
+    """Ascending."""
+    buckets: Array
+    """Where the entries with each value of the top bits start."""
+    authors: Array
+    digests: Array
+    """Each text's. The authors ascend."""
+
+    @classmethod
+    def of(cls, offsets: Array, shingles: Array, authors: Array, digests: Array) -> Self:
+        """From a row of shingles for each of at most 2^20 texts."""
+        order = np.lexsort((digests, authors))
+        entries = shingles & ~_TEXT
+        entries |= np.argsort(order).astype(np.uint64)[row_numbers(offsets)]
+        entries.sort()
+        bits = max(1, (len(entries) // _ENTRIES_A_BUCKET).bit_length())
+        return cls(*_thinned(entries, authors[order], bits), authors[order], digests[order])
+
+    def find(
+        self, offsets: Array, shingles: Array, authors: Array, digests: Array
+    ) -> tuple[Array, Array]:
+        """Whether each of some texts' shingles is in another text, by another author; and for each
+        text, the first and the last such author. A questioned text's author is NO_ONE."""
+        bits = (len(self.buckets) - 1).bit_length() - 1
+        return _find(*self, bits, offsets, shingles, authors, digests)
+
+
+@kernel
+def _thinned(entries: Array, authors: Array, bits: int) -> tuple[Array, Array]:
+    """Two of an author's texts are enough to show that another than a given one has a shingle.
+    With no more kept, a signature under thousands of posts makes no look-up slow."""
+    buckets, size = np.zeros(2**bits + 1, np.uint32), 0
+    for entry in entries:
+        if size > 0 and entries[size - 1] == entry:
+            continue
+        if size > 1 and entries[size - 2] ^ entry <= _TEXT:  # noqa: SIM102
+            if authors[entries[size - 2] & _TEXT] == authors[entry & _TEXT]:
+                continue
+        entries[size] = entry
+        size += 1
+        buckets[(entry >> np.uint64(64 - bits)) + np.uint64(1)] += 1
+    for bucket in range(1, len(buckets)):
+        buckets[bucket] += buckets[bucket - 1]
+    return entries[:size], buckets
+
+
+@kernel
+def _find(
+    entries: Array,
+    buckets: Array,
+    known_authors: Array,
+    known_digests: Array,
+    bits: int,
+    offsets: Array,
+    shingles: Array,
+    authors: Array,
+    digests: Array,
+) -> tuple[Array, Array]:
+    found, sharers = np.zeros(len(shingles), np.bool_), np.full((len(authors), 2), NO_ONE)
+    shift, last = np.uint64(64 - bits), len(shingles) - 1
+    for row in range(len(authors)):
+        for i in range(offsets[row], offsets[row + 1]):
+            prefetch(buckets, shingles[min(i + 2 * _FETCHED_AHEAD, last)] >> shift)
+            prefetch(entries, buckets[shingles[min(i + _FETCHED_AHEAD, last)] >> shift])
+            bucket = np.int64(shingles[i] >> shift)
+            start, stop = np.int64(buckets[bucket]), np.int64(buckets[bucket + 1])
+            # From each end, up to the first entry that counts.
+            for first, end, step in ((start, stop, 1), (stop - 1, start - 1, -1)):
+                for place in range(first, end, step):
+                    if entries[place] ^ shingles[i] > _TEXT:
+                        continue
+                    author = known_authors[entries[place] & _TEXT]
+                    if author != authors[row] and (
+                        known_digests[entries[place] & _TEXT] != digests[row]
+                    ):
+                        least = author if sharers[row, 0] == NO_ONE else sharers[row, 0]
+                        sharers[row, 0] = min(least, author)
+                        sharers[row, 1] = max(sharers[row, 1], author)
+                        found[i] = True
+                        break
+                if not found[i]:
+                    break
+    return found, sharers

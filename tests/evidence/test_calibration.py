@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lir.algorithms.bayeserror import elub
+
+from lngspark.evidence.bounds import empirical_bounds
+from lngspark.evidence.null import Null
+
+
+@given(st.integers(0, 1000), st.integers(5, 400), st.integers(5, 400), st.floats(0.5, 4))
+def test_the_bounds_agree_with_lir(seed, same, different, separation):
+    truth = np.arange(same + different) < same
+    scores = np.random.default_rng(seed).normal(np.where(truth, separation, -separation) / 2)
+    ratios = separation * scores / np.log(10)
+    found = empirical_bounds(np.sort(ratios[truth]), np.sort(ratios[~truth]))
+    assert found == pytest.approx(elub(ratios.copy(), truth.astype(int)), abs=0.021)
+
+
+@pytest.mark.parametrize("strangers", [20, 500])
+@pytest.mark.parametrize("effect", [0, 1])
+def test_p_values_hold_for_new_strangers_beyond_the_trials(strangers, effect):
+    """Over many lists, whether or not some strangers are near someone in all of their texts."""
+    chance, exceeded = np.random.default_rng(0), []
+
+    def trials(people, each):
+        effects = np.repeat(chance.exponential(effect, people), each)
+        return effects + chance.gumbel(size=people * each), np.arange(people * each) // each
+
+    for _ in range(60):
+        p_values = Null.fit(*trials(strangers, 1000 // strangers)).p_values(trials(100_000, 1)[0])
+        exceeded.append([np.mean(p_values <= level) / level for level in (0.05, 0.002, 0.0002)])
+    assert all(0.1 < ratio < 1.3 for ratio in np.mean(exceeded, axis=0))
