@@ -8,6 +8,8 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from benchmarks import tasks
 from benchmarks.common import read_problems
@@ -24,6 +26,7 @@ from lngspark.methods.fusion.training import writers_of
 from lngspark.pipelines import prepare
 from lngspark.pipelines.stages.authors import CountedAuthors
 from lngspark.pipelines.stages.passages import IN_ORDER, author_chunks, concat
+from lngspark.reading.records import usable
 
 STRANGERS = 8
 
@@ -68,9 +71,15 @@ def all_trials():
 
 
 def counted(rows, views=DEFAULT_VIEWS):
-    """The authors of these rows as `screen` reads them: its sample, and each one's chunks."""
+    """The authors of these rows, uncut: their sample, and each one's chunks."""
     with quiet_job() as job:
-        authors, _ = prepare.listed_authors(job, as_input(job, "authors", rows))
+        documents = prepare.documents(
+            job, as_input(job, "authors", rows), "authors", most_filings=len(rows)
+        )
+    return _counted(prepare.as_authors(job, documents, FusionScreener(views, CHUNK_CHARS)), views)
+
+
+def _counted(authors, views=DEFAULT_VIEWS):
     screener = FusionScreener(views, CHUNK_CHARS)
     table = concat(authors.together(screener).collect("")).sort_by(IN_ORDER)
     tallies, bounds = zip(*author_chunks(table, screener), strict=True)
@@ -86,9 +95,17 @@ def numbered(sides, views=DEFAULT_VIEWS):
 
 
 def screening(task, known, asked):
-    reference, sampled, chunks, names = counted(known)
-    truth = np.searchsorted(names, [r["author"] for r in asked])
-    return Trial(task, reference, sampled, chunks, numbered([r["text"]] for r in asked), truth)
+    """As `screen` reads them, without what they copy."""
+    with quiet_job() as job:
+        authors, screener = prepare.listed_authors(job, as_input(job, "authors", known))
+        cut = prepare.known_texts_copies(job, screener, authors)
+        texts = prepare.documents(job, as_input(job, "texts", asked), "texts", cut=cut)
+    texts = pa.concat_tables(texts.map(usable).collect("")).sort_by("doc_id")
+    reference, sampled, chunks, names = _counted(authors)
+    writers = pa.array([asked[int(number)]["author"] for number in texts["doc_id"].to_pylist()])
+    truth = pc.index_in(writers, authors.names).fill_null(len(names)).to_numpy()
+    questioned = numbered([text] for text in texts["text"].to_pylist())
+    return Trial(task, reference, sampled, chunks, questioned, truth)
 
 
 def single_pairs(task, background, known, asked):

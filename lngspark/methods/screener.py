@@ -69,10 +69,11 @@ class Sample(NamedTuple):
         return measure(self.tally)
 
     def only(self, rows: Array) -> "Sample":
-        """These rows as a list of their own."""
+        """These rows as a list of their own, which stands for as large a part of the whole."""
         numbers, authors = np.unique(self.authors[rows], return_inverse=True)
         tally, sources = take_rows(self.tally, rows), self.sources[rows]
-        return Sample(tally, authors, sources, np.arange(len(numbers)), self.language, len(numbers))
+        listed = self.listed * len(numbers) // len(self.numbers)
+        return Sample(tally, authors, sources, np.arange(len(numbers)), self.language, listed)
 
 
 class Chunks(NamedTuple):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 _RETWEET_OR_LINK = re.compile(r"(?<![A-Za-z])(?:RT @\w.*|(?:https?://|www\.\w)[!-~…]*)")
 """A retweet runs to the end of its line. What comes before it is its writer's own comment."""
-_SIGNS = ("RT @", "://", "www.")
 
 
 class LeftOut(NamedTuple):
@@ -18,7 +17,8 @@ class LeftOut(NamedTuple):
 
 
 def retweets_and_links(text: str) -> list[LeftOut]:
-    if not any(sign in text for sign in _SIGNS):  # Far quicker than the pattern.
+    # These are far quicker than the pattern, and a single character is the quickest to look for.
+    if not (("@" in text and "RT @" in text) or ("/" in text and "://" in text) or "www." in text):
         return []
     return [LeftOut(*m.span(), len(m[0].split())) for m in _RETWEET_OR_LINK.finditer(text)]
 

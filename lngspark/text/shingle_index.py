@@ -4,7 +4,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from lngspark.kernels.counts import row_numbers
 from lngspark.kernels.jit import Array, kernel
 from lngspark.kernels.simd import prefetch
 
@@ -13,7 +12,7 @@ TEXT_BITS = 20
 among n others with probability n / 2^44."""
 NO_ONE = -1
 _TEXT = np.uint64(2**TEXT_BITS - 1)
-_ENTRIES_A_BUCKET = 4
+_ENTRIES_A_BUCKET = 8
 _FETCHED_AHEAD = 16
 
 
@@ -31,7 +30,7 @@ class ShingleIndex(NamedTuple):
         """From a row of shingles for each of at most 2^20 texts."""
         order = np.lexsort((digests, authors))
         entries = shingles & ~_TEXT
-        entries |= np.argsort(order).astype(np.uint64)[row_numbers(offsets)]
+        entries |= np.repeat(np.argsort(order).astype(np.uint32), np.diff(offsets))
         entries.sort()
         bits = max(1, (len(entries) // _ENTRIES_A_BUCKET).bit_length())
         return cls(*_thinned(entries, authors[order], bits), authors[order], digests[order])
@@ -53,9 +52,9 @@ def _thinned(entries: Array, authors: Array, bits: int) -> tuple[Array, Array]:
     for entry in entries:
         if size > 0 and entries[size - 1] == entry:
             continue
-        if size > 1 and entries[size - 2] ^ entry <= _TEXT:  # noqa: SIM102
-            if authors[entries[size - 2] & _TEXT] == authors[entry & _TEXT]:
-                continue
+        third = size > 1 and entries[size - 2] ^ entry <= _TEXT
+        if third and authors[entries[size - 2] & _TEXT] == authors[entry & _TEXT]:
+            continue
         entries[size] = entry
         size += 1
         buckets[(entry >> np.uint64(64 - bits)) + np.uint64(1)] += 1

@@ -25,7 +25,7 @@ from lngspark.methods.fusion.scoring import Moments, Voters, channel_weights, sa
 from lngspark.methods.fusion.vectors import Vectors, represent
 
 NOT_IN_REFERENCE = -1
-_AUTHORS_PROBED_AT_ONCE = 256
+_PAIRS_PROBED_AT_ONCE = 2**17
 
 
 class Enrolled(NamedTuple):
@@ -44,9 +44,9 @@ class Probes(Struct, frozen=True):
 
     def moments(self, authors: Vectors, writers: Array, table: FeatureTable) -> Moments:
         """A few authors at a time, since every pair has a cosine for each channel."""
-        parts = []
-        for start in range(0, authors.rows, _AUTHORS_PROBED_AT_ONCE):
-            own = writers[start : start + _AUTHORS_PROBED_AT_ONCE]
+        parts, step = [], max(1, _PAIRS_PROBED_AT_ONCE // len(self.writers))
+        for start in range(0, authors.rows, step):
+            own = writers[start : start + step]
             profiles = Profiles.of(authors.part(start, start + len(own)), len(table.keys))
             found = cosines(self.vectors, profiles, Pairs.every(len(self.writers), len(own)), table)
             by_others = self.writers[:, None] != own

@@ -22,8 +22,13 @@ _CHUNKS_A_TURN = 4
 _GOLDEN_RATIO = 0.618034
 
 
-def learn(reference: Reference, p: Parameters = PARAMETERS) -> tuple[Core, Enrolled]:
-    """The core, and the first writers, from whom it learnt how strangers' cosines are spread."""
+def learn(
+    reference: Reference, p: Parameters = PARAMETERS, authors: int = 0
+) -> tuple[Core, Enrolled]:
+    """The core, and the first writers, from whom it learnt how strangers' cosines are spread.
+
+    `authors` is the length of the list, if the reference has only a sample of it.
+    """
     views, counts, writers = reference.views, reference.counts, reference.writers
     levels, bounds = levels_of(counts, np.arange(counts.rows + 1), p), reference.bounds
     each = float(np.median(np.diff(bounds)[: reference.listed or None]))
@@ -38,7 +43,8 @@ def learn(reference: Reference, p: Parameters = PARAMETERS) -> tuple[Core, Enrol
     units = entries.levels / first.lengths[row_numbers(entries.offsets), entries.channels]
     mean = (np.bincount(entries.ids, units, columns) / first.rows).astype(np.float32)
 
-    rows = _in_turns(reference, 1)[: p.probes]
+    afforded = min(reference.listed, p.probed_pairs // max(1, authors, reference.listed))
+    rows = _in_turns(reference, 1)[: max(p.probes, afforded)]
     probes = Probes(represent(levels.take(rows), table, embedding, mean, channels), writers[rows])
     moments = probes.moments(first, np.arange(first.rows), table)
     variances = moments.pooled_variances(p)

@@ -24,34 +24,33 @@ DEFAULT_VIEWS = (
 MODEL_VIEWS = (*DEFAULT_VIEWS, "word lengths", "skeleton")
 """These two help a single pair with few writers behind it. On a list they only take time."""
 WEIGHTS: dict[str, tuple[float, ...]] = {
-    "style": (2.08, 0.41, 1.35, 0.81),
-    "discriminants": (0.29, 0.71, 1.29, 0.44),
-    "sparse features": (0.44, 0.43, 0.0, 0.65),
-    "common words": (0.1, 0.03, 0.0, 0.0),
-    "uncommon words": (0.0, 0.33, 0.0, 0.34),
-    "rare words": (0.06, 0.05, 0.22, 0.4),
-    "common word pairs": (0.0, 0.22, 0.0, 0.12),
-    "uncommon word pairs": (0.0, 0.24, 0.0, 0.34),
-    "rare word pairs": (0.08, 0.0, 0.0, 0.26),
-    "common affixes": (0.0, 0.1, 0.0, 0.0),
-    "uncommon affixes": (0.29, 0.23, 0.05, 0.17),
-    "rare affixes": (0.0, 0.0, 0.0, 0.16),
-    "common patterns": (0.24, 0.0, 0.0, 0.26),
+    "style": (2.1, 0.4, 1.31, 0.8),
+    "discriminants": (0.3, 0.71, 1.34, 0.42),
+    "sparse features": (0.43, 0.43, 0.0, 0.83),
+    "common words": (0.1, 0.04, 0.0, 0.0),
+    "uncommon words": (0.0, 0.33, 0.0, 0.37),
+    "rare words": (0.06, 0.07, 0.23, 0.39),
+    "common word pairs": (0.0, 0.2, 0.0, 0.13),
+    "uncommon word pairs": (0.0, 0.23, 0.0, 0.32),
+    "rare word pairs": (0.07, 0.03, 0.01, 0.25),
+    "common affixes": (0.0, 0.09, 0.0, 0.0),
+    "uncommon affixes": (0.3, 0.22, 0.06, 0.1),
+    "rare affixes": (0.0, 0.0, 0.0, 0.13),
+    "common patterns": (0.25, 0.0, 0.0, 0.23),
     "uncommon patterns": (0.22, 0.0, 0.0, 0.0),
-    "common strings": (0.0, 0.0, 0.01, 0.2),
-    "uncommon strings": (0.03, 0.0, 0.0, 0.36),
-    "rare strings": (0.13, 0.0, 0.0, 0.03),
-    "common typography": (0.12, 0.0, 0.0, 0.33),
-    "uncommon typography": (0.25, 0.0, 0.0, 0.04),
-    "common gaps": (0.0, 0.0, 0.0, 0.41),
-    "uncommon gaps": (0.0, 0.0, 0.0, 0.12),
-    "rare gaps": (0.32, 0.0, 0.0, 0.1),
-    "common punctuation": (0.0, 0.0, 0.0, 0.04),
-    "uncommon punctuation": (0.04, 0.0, 0.0, 0.04),
-    "rare punctuation": (0.0, 0.0, 0.06, 0.0),
+    "common strings": (0.0, 0.0, 0.02, 0.2),
+    "uncommon strings": (0.04, 0.0, 0.0, 0.28),
+    "rare strings": (0.14, 0.0, 0.0, 0.0),
+    "common typography": (0.13, 0.0, 0.0, 0.23),
+    "uncommon typography": (0.24, 0.0, 0.0, 0.09),
+    "common gaps": (0.0, 0.0, 0.0, 0.45),
+    "uncommon gaps": (0.0, 0.0, 0.0, 0.17),
+    "rare gaps": (0.32, 0.0, 0.0, 0.11),
+    "common punctuation": (0.0, 0.0, 0.0, 0.01),
+    "uncommon punctuation": (0.02, 0.0, 0.0, 0.07),
     "common clause lengths": (0.1, 0.0, 0.0, 0.09),
-    "uncommon clause lengths": (0.0, 0.06, 0.0, 0.04),
-    "common word lengths": (0.27, 0.0, 0.0, 0.0),
+    "uncommon clause lengths": (0.0, 0.07, 0.0, 0.07),
+    "common word lengths": (0.28, 0.0, 0.0, 0.0),
     "uncommon word lengths": (0.01, 0.0, 0.0, 0.0),
     "common skeleton": (0.04, 0.0, 0.0, 0.0),
     "uncommon skeleton": (0.18, 0.0, 0.0, 0.0),
@@ -112,7 +111,10 @@ class Parameters(Struct, frozen=True, kw_only=True):
     neighbours: int = 24
     """The nearest authors, among whom a feature may turn out to be usual."""
     probes: int = 256
-    """The chunks by which each author's cosines are standardised."""
+    """The fewest chunks by which each author's cosines are standardised."""
+    probed_pairs: int = 3_000_000
+    """A list has a probe by each author, as far as this many pairs allow. Only then does every
+    member of a circle of friends meet the others among them."""
     impostors: int = 128
     """The writers by whom a single pair's evidence is standardised."""
     probes_to_trust: float = 15
@@ -161,7 +163,7 @@ PARAMETERS = Parameters(
     },
 )
 PLAIN = Thresholds(2.5, -1.05, same=-0.3, different=-2.8, least_words=500, floor=-0.7)
-LEARNT = Thresholds(1.29, 1.07, same=3.4, different=-1.1, least_words=300, floor=2.4)
+LEARNT = Thresholds(1.30, 1.07, same=3.4, different=-1.1, least_words=300, floor=2.4)
 PLAIN_WEIGHTS = {
     "words": 0.5,
     "short words": 1.5,

@@ -92,7 +92,8 @@ class FusionScreener(Screener, frozen=True):
             if not set(self.views) <= set(others.views):
                 raise InputError("The model lacks features that the index has. Train it again.")
             reference = reference.beside(others)
-        return _FusionScorer(learn(reference)[0], corpus.sample.numbers, context.settings)
+        core = learn(reference, authors=corpus.listed)[0]
+        return _FusionScorer(core, corpus.sample.numbers, context.settings)
 
     def reference(self, sample: Sample) -> Reference:
         return Reference(self.views, self.chunk, sample.tally[0], sample.authors, sample.sources)
