@@ -25,18 +25,18 @@ NEIGHBOURS = 24
 GROUP = 5
 """Only accounts that are among each other's so many nearest can be linked."""
 COEFFICIENTS = {
-    "constant": 1.75,
-    "accounts": 0.51,
-    "spread of the list": -6.15,
-    "lead over the nearest other": 0.37,
-    "lead over the second other": 0.53,
-    "lead over the field": 3.12,
-    "gap after the group": 2.84,
-    "field": 4.61,
-    "form": -1.90,
-    "topic": -1.10,
-    "atypical": -0.51,
-    "neighbour of only one": -1.08,
+    "constant": 1.18,
+    "accounts": 0.53,
+    "spread of the list": -6.40,
+    "lead over the nearest other": 0.34,
+    "lead over the second other": 0.51,
+    "lead over the field": 3.14,
+    "gap after the group": 2.91,
+    "field": 4.72,
+    "form": -1.75,
+    "topic": -0.74,
+    "atypical": -0.54,
+    "neighbour of only one": -1.09,
 }
 """`python -m benchmarks fit-links` fits them."""
 _FIELD_FROM = 8

@@ -20,12 +20,12 @@ HABITS, FORM, TEXT_USUAL, AUTHOR_USUAL, AUTHOR_SHARED = range(TRAITS)
 marks and patterns; how near each side is to everyone; and how much of the author's rare features
 others use."""
 COEFFICIENTS = {
-    "lead over the second": 0.77,
-    "lead over the field": 2.76,
-    "rivals' form": 0.68,
-    "atypical text": -0.25,
+    "lead over the second": 0.71,
+    "lead over the field": 2.79,
+    "rivals' form": 0.66,
+    "atypical text": -0.24,
     "atypical author": -0.20,
-    "isolated author": -0.47,
+    "isolated author": -0.46,
 }
 """`python -m benchmarks fit-claims` fits them. A method with no traits has only the first two."""
 _MOST_FROM_NAMES = 0.7
