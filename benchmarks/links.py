@@ -11,8 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks import tasks
 from benchmarks.common import header, row
 from benchmarks.in_process import as_input, quiet_job
-from lngspark.evidence.fdr import q_values
-from lngspark.evidence.links import COEFFICIENTS, link_features
+from lngspark.evidence.links import COEFFICIENTS, link_features, link_q_values
 from lngspark.pipelines.link import nearest_accounts
 
 TAIL = 0.03
@@ -22,10 +21,10 @@ LEVEL = 0.6
 RIGHT_WEIGHT = 0.3
 
 
-def bloggers(start, count, step):
+def bloggers(start, count, step=None):
     sides = list(tasks.early_and_late(1000, 1000, "tune").items())[start : start + count]
     first = [{"author": f"{a}/1", "text": text} for a, (own, _) in sides for text in own]
-    return first + [{"author": f"{a}/2", "text": text} for a, (_, text) in sides[::step]]
+    return first + [{"author": f"{a}/2", "text": text} for a, (_, text) in sides[::step] if step]
 
 
 def tweeters(step):
@@ -54,6 +53,8 @@ def lists():
     yield from (("270 bloggers", 0.5, bloggers(200 * n, 200, 3)) for n in range(4))
     yield from (("50 bloggers", 0.2, bloggers(800 + 40 * n, 40, 3)) for n in range(6))
     yield from (("12 bloggers", 0.1, bloggers(1100 + 9 * n, 9, 3)) for n in range(16))
+    yield from (("8 bloggers, one each", 0.1, bloggers(1300 + 8 * n, 8)) for n in range(30))
+    yield from (("25 bloggers, one each", 0.1, bloggers(1600 + 25 * n, 25)) for n in range(20))
     yield "tweeters", 0.1, tweeters(5)
     yield from (("reporters, one each", 2, reporters(count, 0)) for count in (50, 15))
     yield from (("reporters", 1, reporters(*own)) for own in ((25, 25), (5, 5, 2)))
@@ -90,7 +91,10 @@ def fit():
     for kind, _, features, right, accounts, true_pairs in found:
         corpus = next(name for name in ("blog", "tweet", "report", "novel") if name in kind)
         without = fitted([own for own in found if corpus not in own[0]])
-        links = [right[_claimed(features @ own, accounts)] for own in (coefficients, without)]
+        links = [
+            right[link_q_values(features @ own, accounts) <= 0.05]
+            for own in (coefficients, without)
+        ]
         counts = [true_pairs, *(side.sum() for own in links for side in (own, ~own))]
         totals[kind] = totals.get(kind, 0) + np.array(counts)
     for kind, counts in totals.items():
@@ -115,9 +119,3 @@ def fitted(found):
     levels = [tail[-1] + decay * np.log((len(tail) - 0.5) / count) for tail, count in tails]
     direction[0] -= np.quantile(levels, LEVEL)
     return direction / decay
-
-
-def _claimed(statistic, accounts):
-    order = np.argsort(-statistic)
-    expected = accounts * np.exp(-statistic[order]) / len(order)
-    return order[q_values(expected, np.ones(len(order))) <= 0.05]

@@ -33,8 +33,8 @@ class Reason(Enum):
 
     # Why a screening does not claim a candidate.
     UNCALIBRATED = (
-        "uncalibrated: a ranking with no claim, which needs five or more authors, with 19 passages "
-        "among them"
+        "uncalibrated: a ranking with no claim, which needs five or more authors, and some 10,000 "
+        "words among them by which they can be told apart"
     )
     LIKELY_UNLISTED = "rejected: the lead is more like an unlisted writer's"
     MINORITY_VOTE = "rejected: the first author has under half of the vote"

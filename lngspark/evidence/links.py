@@ -25,23 +25,25 @@ NEIGHBOURS = 24
 GROUP = 5
 """Only accounts that are among each other's so many nearest can be linked."""
 COEFFICIENTS = {
-    "constant": 1.18,
-    "accounts": 0.53,
-    "spread of the list": -6.40,
-    "lead over the nearest other": 0.34,
-    "lead over the second other": 0.51,
-    "lead over the field": 3.14,
-    "gap after the group": 2.91,
-    "field": 4.72,
-    "form": -1.75,
-    "topic": -0.74,
-    "atypical": -0.54,
-    "neighbour of only one": -1.09,
+    "constant": -0.76,
+    "accounts": 0.63,
+    "spread of the list": -5.68,
+    "lead over the nearest other": 0.23,
+    "lead over the second other": 0.77,
+    "lead over the field": 3.38,
+    "gap after the group": 2.45,
+    "field": 4.35,
+    "form": -1.33,
+    "topic": 0.37,
+    "atypical": -0.55,
+    "neighbour of only one": -0.77,
 }
 """`python -m benchmarks fit-links` fits them."""
 _FIELD_FROM = 8
 _COST_OF_A_MEMBER = 0.15
 """A gap further down the list is likelier to be chance, so it counts for this much less."""
+_LEAST_SPREAD = 0.4
+"""Less is chance on a short list, and would make ordinary leads look large."""
 _SMALL = 0.12
 """Added before a logarithm, of the size of a difference in closeness that means nothing."""
 
@@ -55,23 +57,34 @@ class Links(NamedTuple):
     q_values: Array
 
 
-def nearest_pairs(neighbours: Array, searches: Searches, top: int, tested: bool) -> Links:
-    """Each account with its `top` nearest, from `[account, rank]`. Unless `tested`, q is NaN."""
-    accounts, top = len(neighbours), max(top, GROUP * tested)
-    own, others = np.arange(accounts)[:, None], neighbours[:, :top]
-    keys = np.minimum(own, others) * accounts + np.maximum(own, others)
+def nearest_pairs(
+    neighbours: Array, searches: Searches, top: int, fdr: float, tested: Array
+) -> Links:
+    """Each account with its `top` nearest, from `[account, rank]`, and any other pair that is a
+    link. A q-value is NaN unless both accounts are `tested`."""
+    accounts = len(neighbours)
+    own = np.arange(accounts)[:, None]
+    keys = np.minimum(own, neighbours) * accounts + np.maximum(own, neighbours)
     pairs, place = np.unique(keys.ravel(), return_inverse=True)
-    scores = np.bincount(place, searches.closeness[:, :top].ravel()) / np.bincount(place)
-    q = np.full(len(pairs), 1.0 if tested else np.nan)
-    if tested:
+    place = place.reshape(keys.shape)
+    counted = (np.arange(keys.shape[1]) < NEIGHBOURS) | ~np.isin(place, place[:, :NEIGHBOURS])
+    scores = np.bincount(place[counted], searches.closeness[counted]) / np.bincount(place[counted])
+    q = np.where(tested[pairs // accounts] & tested[pairs % accounts], 1.0, np.nan)
+    if tested.any():
         first, second, features = link_features(neighbours, searches)
         statistic = (features * list(COEFFICIENTS.values())).sum(axis=1)
-        order = np.argsort(-statistic, kind="stable")
-        # Benjamini and Hochberg's rule needs only each p-value times the number of tests.
-        expected = accounts * np.exp(-statistic[order]) / len(order)
-        places = np.searchsorted(pairs, first * accounts + second)[order]
-        q[places] = q_values(expected, np.ones(len(order)))
-    return Links(*np.divmod(pairs, accounts), scores, q)
+        both = tested[first] & tested[second]
+        places = np.searchsorted(pairs, first * accounts + second)[both]
+        q[places] = link_q_values(statistic[both], accounts)
+    kept = (q <= fdr) | np.isin(np.arange(len(pairs)), place[:, :top])
+    return Links(*np.divmod(pairs[kept], accounts), scores[kept], q[kept])
+
+
+def link_q_values(statistic: Array, accounts: int) -> Array:
+    """Benjamini and Hochberg's rule needs only each p-value times the number of tests."""
+    order = np.argsort(-statistic, kind="stable")
+    expected = accounts * np.exp(-statistic[order])
+    return q_values(expected / max(1, len(order)), np.ones(len(order)))[np.argsort(order)]
 
 
 def link_features(neighbours: Array, searches: Searches) -> tuple[Array, Array, Array]:
@@ -128,7 +141,7 @@ def _spread(closeness: Array) -> float:
     quantiles = -ndtri((ranks + 0.625) / (len(closeness) - 0.75))
     centred = quantiles - quantiles.mean()
     slopes = (closeness[:, ranks] * centred).sum(axis=1) / (centred @ centred)
-    return max(float(np.median(slopes)), _SMALL)
+    return max(float(np.median(slopes)), _LEAST_SPREAD)
 
 
 def _unshared_neighbour(neighbours: Array, closeness: Array, first: Array, second: Array) -> Array:

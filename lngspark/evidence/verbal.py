@@ -1,7 +1,9 @@
 """Likelihood ratios in words, on the scale that forensic science laboratories use."""
 
+LEAST_SUPPORT = 0.3
+"""A log10 LR nearer to 0 supports neither side."""
 _SCALE = (
-    (0.3, "no"),
+    (LEAST_SUPPORT, "no"),
     (1, "weak"),
     (2, "moderate"),
     (3, "moderately strong"),

@@ -84,7 +84,7 @@ class Shards(ABC, Generic[T]):
 
     @abstractmethod
     def release(self) -> None:
-        """Free what `keep` holds."""
+        """Free what `keep` holds, once it is no longer needed."""
 
     @abstractmethod
     def collect(self, stage: str) -> list[T]: ...

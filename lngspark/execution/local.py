@@ -86,12 +86,18 @@ class _LocalShards(Shards[T]):
         return _LocalShards(self._engine, self.partitions + other.partitions, compute, shuffles)
 
     def keep(self) -> Shards[T]:
+        sources = dict.fromkeys(range(self.partitions), self._compute)
+
         def compute(number: int) -> list[T]:
-            if number not in kept._kept:
-                kept._kept[number] = list(self._compute(number))
+            if source := sources.get(number):
+                kept._kept[number] = list(source(number))
+                # Once all is here, what it was made from can be freed.
+                sources.pop(number, None)
+                if not sources:
+                    kept._shuffles.clear()
             return kept._kept[number]
 
-        kept = _LocalShards(self._engine, self.partitions, compute, self._shuffles)
+        kept = _LocalShards(self._engine, self.partitions, compute, list(self._shuffles))
         return kept
 
     def release(self) -> None:

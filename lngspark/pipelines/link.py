@@ -84,9 +84,10 @@ def find_links(
         untested = Reason.HIDES_COPIES
     elif count < LEAST_ACCOUNTS:
         untested = Reason.FEW_ACCOUNTS
-    first, second, scores, q = nearest_pairs(neighbours, searches, settings.top, not untested)
-    enough = authors.census["chars"].to_numpy() >= _LEAST_CHARS
-    q[~(enough[first] & enough[second])] = np.nan
+    tested = (authors.census["chars"].to_numpy() >= _LEAST_CHARS) & (untested is None)
+    first, second, scores, q = nearest_pairs(
+        neighbours, searches, settings.top, settings.fdr, tested
+    )
     same, doubt = q <= settings.fdr, (untested or Reason.SMALL_ACCOUNT).worded()
     groups = np.zeros(len(first), np.int64)
     groups[same] = clusters(first[same], second[same], count)

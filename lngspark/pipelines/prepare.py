@@ -182,7 +182,8 @@ def known_texts_copies(
 
     def cut(tables: Shards[pa.Table]) -> Shards[pa.Table]:
         own = tables.map(partial(copying.with_shingles, screener=screener))
-        return copying.leave_out(own, known, screener, job.engine, budget).map(copying.sketched)
+        own = copying.leave_out(own, known, screener, job.engine, budget)
+        return own.map(lambda table: table.drop_columns(["shingles", "copied"]))
 
     return cut
 

@@ -1,7 +1,9 @@
 """`screen`: rank the listed authors for every questioned text."""
 
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -31,6 +33,7 @@ from lngspark.reading.collection import (
     without_descriptions,
 )
 from lngspark.reading.records import Record, rows_of, skipped, usable, with_column, with_reasons
+from lngspark.reading.statistics import InputStatistics
 from lngspark.reasons import Reason
 from lngspark.storage.parts import read_rows
 
@@ -142,23 +145,36 @@ def _screen_collection(
     tables = prepare.documents(run, texts, "texts", check)
     for problem in collection:
         known = tables.map(partial(_candidates_texts, problem=problem))
-        known = _cut(run, known, prepare.each_others_copies(run, screener))
+        known = _cut(run, texts, known, prepare.each_others_copies(run, screener))
         listed = prepare.as_authors(run, known, screener)
         if not len(listed.names):
             raise InputError(f"{problem.name} in {location} has no usable text by any candidate.")
         below = partial(_below, prefix=f"{problem.name}/{problem.unknown_folder}/")
         screening = _rank(
-            run, partial(_cut, run, tables.map(below)), listed, screener, model, others
+            run, partial(_cut, run, texts, tables.map(below)), listed, screener, model, others
         )
         run.write(screening.batches, _SCHEMAS | {"answers": ANSWERS}, "Screening")
         run.record |= screening.record
     _write_predictions(run, collection)
 
 
-def _cut(run: Run, documents: Shards[pa.Table], cut: prepare.Cut) -> Shards[pa.Table]:
+def _cut(
+    run: Run, given: Input[Record], documents: Shards[pa.Table], cut: prepare.Cut
+) -> Shards[pa.Table]:
     """Part of an input that is accounted for already."""
     tables = cut(documents.map(usable)).keep()
-    prepare.audit(run, "texts", tables, were_cut=True)
+    whole, part = run.inputs[given.name], prepare.audit(run, given.name, tables, were_cut=True)
+    run.account(
+        given,
+        InputStatistics.total(
+            [
+                whole,
+                replace(
+                    part, used=-part.skipped, checksum=0, encodings=Counter(), languages=Counter()
+                ),
+            ]
+        ),
+    )
     return tables
 
 

@@ -247,3 +247,25 @@ def test_a_case_leaves_out_retweets_and_links():
     assert result.score == lngspark.verify(known, own).score
     assert len(result.left_out) == 2
     assert "words of retweets and links" in result.reason
+
+
+def test_a_text_under_two_authors_costs_the_others_no_claims(cli, tmp_path):
+    known, asked = known_rows()[:40], {a: prose(a, "new", 300) for a in range(10)}
+    misfiled = [*known, known[0] | {"doc_id": "again", "author": "1"}]
+    before, after = (
+        screen(cli, tmp_path, asked | {"joint": known[0]["text"]}, own) for own in (known, misfiled)
+    )
+    assert len(claimed(after)) >= len(claimed(before)) - 3 >= 5
+    assert after.firsts["joint"]["reason"].startswith("filed under more than one author")
+    assert "without it" not in after.firsts["joint"]["reason"]
+
+
+def test_texts_with_one_footer_are_no_repeats(cli, tmp_path):
+    known = known_rows()
+    known[0]["text"] += f" {pasted(0, 900)}"
+    asked = {a: prose(a, "new", 300) for a in range(20, 50)}
+    signed = {a: f"{text} {pasted(0, 900)}" for a, text in asked.items()}
+    plain, footed = (screen(cli, tmp_path, own, known).firsts for own in (asked, signed))
+    assert [row["q_value"] for row in footed.values()] == pytest.approx(
+        [row["q_value"] for row in plain.values()], 0.2
+    )

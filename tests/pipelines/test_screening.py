@@ -193,3 +193,9 @@ def test_evaluate_scores_links(cli, tmp_path):
         "true_links": 5,
         "recall": 1,
     }
+
+
+def test_top_only_chooses_the_rows_of_link(cli, tmp_path):
+    few, many = (cli("link", accounts(tmp_path), "--top", top).rows() for top in (1, 10))
+    assert len(few) <= 30 + 8 < len(many)
+    assert all(row in many for row in few)

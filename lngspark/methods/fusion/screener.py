@@ -46,13 +46,13 @@ _MOST_SPARSE_BYTES = 500_000
 
 
 class FusionScreener(Screener, frozen=True):
-    """The defaults are those of a format 1 index, which names neither."""
+    """The defaults are for a format 1 index, which names neither."""
 
     method: ClassVar[str] = "fusion"
     cuts_copies: ClassVar[bool] = True
     sample_chars: ClassVar[int] = 3600 * CHUNK_CHARS
     views: tuple[str, ...] = ("words", "word pairs", "affixes", "patterns")
-    chunk: int = 5500
+    chunk: int = CHUNK_CHARS
 
     def __post_init__(self) -> None:
         if not self.views or not set(self.views) <= set(NUMBERS) or self.chunk < 1:

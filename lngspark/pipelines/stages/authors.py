@@ -125,10 +125,15 @@ class CountedAuthors:
 
     @cached_property
     def drawn(self) -> pa.Table:
-        """A row for each of the sample's: its first passage's, with the length of them all."""
+        """A row for each of the sample's: its first passage's, with the length of them all.
+        `joint` says that one of them is filed under another author too."""
         passages, starts = self._drawn
         chars = np.add.reduceat(passages["chars"].to_numpy(), starts[:-1])
-        return with_column(passages.select(PASSAGES.names).take(starts[:-1]), "chars", chars)
+        filings = passages.group_by("digest").aggregate([("author", "count_distinct")])
+        joint = filings.filter(filings["author_count_distinct"].to_numpy() > 1)["digest"]
+        joint = pc.is_in(passages["digest"], joint.combine_chunks()).to_numpy()
+        rows = with_column(passages.select(PASSAGES.names).take(starts[:-1]), "chars", chars)
+        return rows.append_column("joint", pa.array(np.logical_or.reduceat(joint, starts[:-1])))
 
     @cached_property
     def sample(self) -> Sample:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from lngspark.evidence.open_set import LEAST_NON_TARGETS, LEAST_TARGETS, OpenSetCalibrator, Trials
 from lngspark.evidence.second_stage import RIVALS
@@ -45,7 +46,7 @@ def run_trials(
         return None
     background = context.background and context.background.sample
     trial = partial(_trial, screener=screener, context=replace(context, background=None))
-    common = sample, corpus.drawn["chars"].to_numpy(), background
+    common = sample, corpus.drawn.select(["chars", "joint"]), background
     folds = range(_FOLDS if corpus.listed < _FEW_AUTHORS else 1)
     results = engine.run_each(trial, common, folds, "Calibrating")
     return Tried(*(Trials.join(list(own)) for own in zip(*results, strict=True)))
@@ -57,8 +58,10 @@ def completed(tried: Tried, corpus: CountedAuthors, gallery: Gallery, engine: En
     if corpus.listed < _FEW_AUTHORS:
         return tried
     sample, drawn = corpus.sample, corpus.drawn
-    texts = _texts(sample, np.arange(len(drawn)))
-    texts = texts[: np.searchsorted(np.cumsum(list(map(len, texts))), _ROWS_TRIED)]
+    texts = _texts(sample, np.flatnonzero(_own(drawn)))
+    share = _ROWS_TRIED / sum(map(len, texts))
+    drawn_authors = _turns(sample) < share * len(sample.numbers)
+    texts = [text for text in texts if drawn_authors[text[0]]]
     writers = sample.authors[[text[0] for text in texts]]
     # A table is searched author by author, so each has at most one text by any.
     turns, tables = np.arange(len(texts)) - np.searchsorted(writers, writers), []
@@ -78,13 +81,23 @@ def calibrate(
 ) -> OpenSetCalibrator | None:
     if tried is None or tried.targets.right.sum() < LEAST_TARGETS:
         return None
-    return OpenSetCalibrator.fit(*completed(tried, corpus, gallery, engine))
+    tried = completed(tried, corpus, gallery, engine)
+    enough = len(np.unique(tried.non_targets.writers)) >= LEAST_AUTHORS
+    return (
+        OpenSetCalibrator.fit(*tried)
+        if enough and len(tried.non_targets.writers) >= LEAST_NON_TARGETS
+        else None
+    )
 
 
 def _trial(
-    common: tuple[Sample, Array, Sample | None], fold: int, screener: Screener, context: FitContext
+    common: tuple[Sample, pa.Table, Sample | None],
+    fold: int,
+    screener: Screener,
+    context: FitContext,
 ) -> Tried:
-    sample, chars, background = common
+    sample, drawn, background = common
+    chars = drawn["chars"].to_numpy()
     absent, held_out = _split(sample, fold)
     kept = np.flatnonzero(~absent & ~held_out)
     known, listed = sample.only(kept), np.unique(sample.authors[kept])
@@ -94,7 +107,7 @@ def _trial(
     shard = ProfileShard(numbers, scorer.profile(_grouped(known.tally, bounds, screener), numbers))
 
     def search(mask: Array) -> Trials:
-        texts = _texts(sample, np.flatnonzero(mask))
+        texts = _texts(sample, np.flatnonzero(mask & _own(drawn)))
         rows, bounds = np.concatenate([np.zeros(0, int), *texts]), offsets_of(list(map(len, texts)))
         state = scorer.begin(np.full(len(texts), NOBODY), min(RIVALS, len(listed)), len(listed))
         counts = _grouped(take_rows(sample.tally, rows), bounds, screener)
@@ -108,6 +121,11 @@ def _trial(
     # The whole of a long list gives better non-target trials, so one is enough here.
     few = sample.listed < _FEW_AUTHORS
     return Tried(search(absent & (few | (np.cumsum(absent) == 1))), search(held_out))
+
+
+def _own(drawn: pa.Table) -> Array:
+    """The rows to try. A text under two authors would be a stranger's perfect match."""
+    return np.asarray(~drawn["joint"].to_numpy())
 
 
 def _texts(sample: Sample, rows: Array) -> list[Array]:
@@ -135,12 +153,16 @@ def _grouped(tally: Tally, bounds: Array, screener: Screener) -> Iterator[Chunks
 def _split(sample: Sample, fold: int) -> tuple[Array, Array]:
     """The rows of absent authors, and those of held-out sources. An author keeps a source. Where
     each has only one, they are split by rows."""
-    authors = len(sample.numbers)
-    order = np.argsort([zlib.crc32(b"%d" % author) for author in range(authors)])
-    turn = np.argsort(order)[sample.authors]
+    authors, turn = len(sample.numbers), _turns(sample)
     absent = turn % _FOLDS == fold
     sources = sample.sources if sample.sources[-1] >= authors else np.arange(len(turn))
     places = sources - sources[np.searchsorted(sample.authors, sample.authors)]
     held_out = (places + turn + 1) % min(authors, _FOLDS_OF_SOURCES) == fold
     stays = np.bincount(sample.authors, ~held_out, authors) > 0
     return absent, held_out & ~absent & stays[sample.authors]
+
+
+def _turns(sample: Sample) -> Array:
+    """For each row, its author's place in a fixed random order."""
+    lots = [zlib.crc32(b"%d" % author) for author in range(len(sample.numbers))]
+    return np.asarray(np.argsort(np.argsort(lots))[sample.authors])

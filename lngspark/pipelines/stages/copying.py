@@ -83,13 +83,16 @@ def leave_out(
     `by_author`, in other authors' only. A method that counts whole texts gets them uncut.
 
     `first_sharer` and `last_sharer` are the first and last names of those who have such a passage,
-    and `listed` says that the document is itself a known text. `copied` has those shingles.
+    and `listed` says that the document is itself a known text. `copied` has those shingles,
+    and `sketch` the least of the others (Broder, 1997).
     """
     marked = documents.map(lambda table: _Marked(table, np.zeros(len(_flat(table)[1]), bool)))
+    kept = marked
     earlier: Shared[_Block] | None = None
     for block in _blocks(known, budget):
         if earlier:  # Finishing each block before the next keeps one at a time in a task.
-            done, marked = marked, marked.keep()
+            done = kept
+            kept = marked = marked.keep()
             marked.map(lambda _: None).collect("Looking for copies")
             done.release()
             earlier.unpersist()
@@ -105,15 +108,6 @@ def widely_copied(background: pa.Table) -> pa.Table:
     return pa.table([names, nothing, table["copied"]], schema=KNOWN)
 
 
-def sketched(texts: pa.Table) -> pa.Table:
-    """With the least of each one's shingles as its `sketch`, in place of them all. Two texts have
-    the same with the probability that is their resemblance (Broder, 1997)."""
-    (offsets, own), sketches = _flat(texts), short_digests(texts)
-    some = np.diff(offsets) > 0
-    sketches[some] = np.minimum.reduceat(own, offsets[:-1][some])
-    return texts.drop_columns(["shingles", "copied"]).append_column("sketch", pa.array(sketches))
-
-
 def passages_left_out(documents: pa.Table, name: str) -> pa.Table:
     """Rows of LEFT_OUT, for the input of this name."""
     own = documents["left_out"].combine_chunks()
@@ -125,6 +119,10 @@ def _finished(marked: _Marked, screener: Screener) -> pa.Table:
     (table, copied), (offsets, own) = marked, _flat(marked.table)
     bounds = np.searchsorted(np.flatnonzero(copied), offsets)
     table = table.append_column("copied", pa.LargeListArray.from_arrays(bounds, own[copied]))
+    # Two texts have the same least shingle with the probability that is their resemblance.
+    sketches, some = short_digests(table), np.diff(offsets) > np.diff(bounds)
+    sketches[some] = np.minimum.reduceat(own[~copied], (offsets - bounds)[:-1][some])
+    table = table.append_column("sketch", pa.array(sketches))
     return _cut(table, copied, screener) if screener.cuts_copies else table
 
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from lngspark.evidence.fdr import PLACES, batch_q_values, places_on_grid
 from lngspark.evidence.open_set import OpenSetCalibrator
+from lngspark.evidence.verbal import LEAST_SUPPORT
 from lngspark.execution.engine import Shards, Shared
 from lngspark.kernels.jit import Array
 from lngspark.methods.screener import Ranking
@@ -120,8 +121,8 @@ def _assess(
         unlisted = (log10_lr < 0) & (p_values > _UNLISTED_P_VALUE)
         rejections = [Reason.LIKELY_UNLISTED if own else None for own in unlisted]
     rejected = np.array(rejections, bool)
-    # However many hits a batch has, evidence that favours a stranger supports no claim.
-    barred = rejected | ~(log10_lr > 0)
+    # However many hits a batch has, a ratio that gives no support can carry no claim.
+    barred = rejected | ~(log10_lr >= LEAST_SUPPORT)
     doubts = [
         "; ".join(filter(None, [why and why.worded(), objection])) or Reason.WEAK_EVIDENCE.worded()
         for why, objection in zip(rejections, objections, strict=True)

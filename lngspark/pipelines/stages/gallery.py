@@ -55,6 +55,7 @@ class Gallery:
         self._engine, self.screener, self.scorer = authors.engine, screener, scorer
         self._shared_scorer = shared_scorer = authors.engine.share(scorer)
         self.blocks = 1
+        self._in_use: list[Shared[list[ProfileShard]]] = []
         self._authors = len(authors.names)
         size = scorer.profile_bytes(float(authors.census["chars"].to_numpy().mean()))
         self._block_authors = max(1, min(self._authors, budget // size))
@@ -106,6 +107,11 @@ class Gallery:
         own, others, searches = zip(*found.map(unpacked).collect("Scoring"), strict=True)
         return np.concatenate(own), np.concatenate(others), Searches.join(list(searches))
 
+    def release(self) -> None:
+        """Free the workers' copies, once every search has been computed."""
+        for shared in (self._shared_scorer, *self._in_use):
+            shared.unpersist()
+
     def _search(
         self,
         items: Shards[tuple[pa.Table, pa.Table, Array]],
@@ -131,7 +137,7 @@ class Gallery:
                 scanned.map(lambda _: None).collect("Scoring a block of authors")
                 batches.release()
                 shared.unpersist()
-            batches = scanned
+            batches, self._in_use = scanned, [shared]
         return batches.map(lambda batch: (batch.labels, scorer.value.conclude(batch.search)))
 
     def _schedule(self) -> Iterator[tuple[Shared[list[ProfileShard]], range, bool]]:

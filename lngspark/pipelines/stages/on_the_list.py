@@ -41,16 +41,17 @@ def search(
     if not len(digests):
         return rankings
     for fold, own in _folds(authors, digests):
-        shared = authors.engine.share(own)
-        asked = listed.map(partial(_among, shared=shared))
+        shared, rivals = authors.engine.share(own), len(authors.names) > 1
+        asked = listed.map(partial(_among, shared=shared, spared=rivals or fold != _PASSED_OVER))
         if fold == _PASSED_OVER:
-            found = gallery.search(asked, top, passing_over=len(authors.names) > 1)
-        else:
-            rest = authors.passages.map(partial(_without, texts=shared))
-            found = gallery_of(Authors(rest, authors.engine)).search(asked, top)
-        # Finishing each fold before the next keeps one set of profiles at a time.
-        found = found.keep()
+            rankings = rankings.union(gallery.search(asked, top, passing_over=rivals))
+            continue
+        rest = Authors(authors.passages.map(partial(_without, texts=shared)), authors.engine)
+        refitted = gallery_of(rest)
+        # Finishing each fold before the next keeps one more set of profiles at a time.
+        found = refitted.search(asked, top).keep()
         found.map(lambda _: None).collect("Screening texts that are on the list")
+        refitted.release()
         rankings = rankings.union(found)
     return rankings
 
@@ -61,6 +62,7 @@ def _folds(authors: Authors, wanted: pa.ChunkedArray) -> Iterator[tuple[int, pa.
         lambda table: table.filter(table["passage"].to_numpy() == 0).select(["author", "digest"])
     )
     texts = pa.concat_tables(parts.collect("Reading authors"))
+    texts = texts.group_by(texts.column_names, use_threads=False).aggregate([])
     texts = texts.sort_by([("author", "ascending"), ("digest", "ascending")])
     bounds = bounds_of(texts["author"])
     own = row_numbers(bounds)
@@ -73,10 +75,12 @@ def _folds(authors: Authors, wanted: pa.ChunkedArray) -> Iterator[tuple[int, pa.
         yield fold, table.filter(folds == fold)
 
 
-def _among(texts: pa.Table, shared: Shared[pa.Table]) -> pa.Table:
+def _among(texts: pa.Table, shared: Shared[pa.Table], spared: bool) -> pa.Table:
+    """`listed` stays only where the list will really do without the text."""
     fold = shared.value
     places = pc.index_in(texts["digest"], fold["digest"].combine_chunks())
     texts, own = texts.filter(pc.is_valid(places)), fold.take(places.drop_null())
+    texts = with_column(texts, "listed", (own["filings"].to_numpy() == 1) & spared)
     return with_column(texts, "filings", own["filings"]).append_column("own", own["own"])
 
 
