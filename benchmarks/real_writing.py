@@ -81,6 +81,11 @@ def open_set():
     second = [{"author": f"{a}/2", "text": text} for a, (_, text) in list(sides.items())[::10]]
     row(f"{len(sides):,} bloggers, a tenth with two", *link_figures(first + second))
     row("the same, each with one", *link_figures(first))
+    posts = list(tasks.posts("tweets").items())
+    first = [{"author": f"{a}/1", "text": text} for a, own in posts for text in own[:50]]
+    second = [{"author": f"{a}/2", "text": text} for a, own in posts[::10] for text in own[50:]]
+    row(f"{len(posts):,} tweeters, a tenth with two", *link_figures(first + second))
+    row("the same, each with one", *link_figures(first))
 
 
 def _rare_hits(start):

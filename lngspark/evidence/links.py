@@ -25,18 +25,18 @@ NEIGHBOURS = 24
 GROUP = 5
 """Only accounts that are among each other's so many nearest can be linked."""
 COEFFICIENTS = {
-    "constant": -0.76,
-    "accounts": 0.63,
-    "spread of the list": -5.68,
-    "lead over the nearest other": 0.23,
-    "lead over the second other": 0.77,
-    "lead over the field": 3.38,
-    "gap after the group": 2.45,
-    "field": 4.35,
-    "form": -1.33,
-    "topic": 0.37,
-    "atypical": -0.55,
-    "neighbour of only one": -0.77,
+    "constant": -0.13,
+    "accounts": 0.61,
+    "spread of the list": -6.44,
+    "lead over the nearest other": 0.19,
+    "lead over the second other": 0.71,
+    "lead over the field": 3.49,
+    "gap after the group": 2.64,
+    "field": 4.60,
+    "form": -1.55,
+    "topic": -0.08,
+    "atypical": -0.56,
+    "neighbour of only one": -0.89,
 }
 """`python -m benchmarks fit-links` fits them."""
 _FIELD_FROM = 8

@@ -9,12 +9,12 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from lngspark.errors import InputError, Unreadable
 from lngspark.execution.engine import Engine, Shards
 from lngspark.reading.files import KINDS, read_file
 from lngspark.reading.records import DOCUMENTS, document_tables, rows_of, with_column, with_reasons
+from lngspark.reading.rows import open_parquet
 from lngspark.reading.sources import Source, Tree, pack
 from lngspark.reasons import Reason
 from lngspark.settings import Settings
@@ -99,9 +99,7 @@ def read_part(source: Source, columns: list[str] | None = None) -> pa.Table:
     """One Parquet file that lngspark wrote."""
     try:
         with source.open() as stream:
-            return pq.ParquetFile(stream, page_checksum_verification=True).read(
-                columns, use_threads=False
-            )
+            return open_parquet(stream).read(columns, use_threads=False)
     except (pa.ArrowException, OSError, Unreadable):
         raise InputError(f"{source.location} is damaged. Make it again from its texts.") from None
 

@@ -57,8 +57,13 @@ class Columns(NamedTuple):
         return max(range(len(rows)), key=fit)
 
 
+def open_parquet(stream: IO[bytes]) -> pq.ParquetFile:
+    """Without reading ahead, whose threads can still hold the stream when Python exits."""
+    return pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=False)
+
+
 def parquet_rows(stream: IO[bytes], columns: Columns, groups: range | None) -> Iterator[Row]:
-    file = pq.ParquetFile(stream, page_checksum_verification=True)
+    file = open_parquet(stream)
     header = file.schema_arrow.names
     places = {name: header[place] for name, place in columns.locate(header).items()}
     number = sum(file.metadata.row_group(g).num_rows for g in range(groups.start if groups else 0))

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lngspark.errors import InputError
+from lngspark.reading.rows import open_parquet
 
 _ROW_GROUP_BYTES = 16 * 2**20
 
@@ -77,7 +78,7 @@ def read_batches(folder: Path, columns: list[str] | None = None) -> Iterator[pa.
             raise FileNotFoundError
         for path in paths:
             with path.open("rb") as stream:
-                file = pq.ParquetFile(stream, page_checksum_verification=True)
+                file = open_parquet(stream)
                 yield file.schema_arrow.empty_table().select(columns or file.schema_arrow.names)
                 for batch in file.iter_batches(columns=columns, use_threads=False):
                     yield pa.Table.from_batches([batch])

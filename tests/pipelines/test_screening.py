@@ -118,7 +118,7 @@ def test_q_values_agree_with_their_definition(p):
 
 def accounts(path):
     owners = {f"account{n:02d}": n if n < 24 else n % 4 for n in range(30)}
-    rows = [{"author": name, "text": prose(owner, name, 2500)} for name, owner in owners.items()]
+    rows = [{"author": name, "text": prose(owner, name, 4000)} for name, owner in owners.items()]
     copied = [
         {"author": name, "text": prose("spam", 0, 5000)} for name in ("account10", "account11")
     ]
