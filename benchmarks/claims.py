@@ -17,7 +17,7 @@ from lngspark.evidence.second_stage import COEFFICIENTS, RIVALS, Searches, Secon
 from lngspark.methods.screener import FitContext
 from lngspark.pipelines import prepare
 from lngspark.pipelines.stages.authors import CountedAuthors
-from lngspark.pipelines.stages.calibrating import completed, run_trials
+from lngspark.pipelines.stages.calibrating import non_target_trials, run_trials
 from lngspark.pipelines.stages.decisions import queries
 from lngspark.pipelines.stages.gallery import gallery_of
 
@@ -107,7 +107,7 @@ def _features(known, asked):
         texts = prepare.documents(job, as_input(job, "texts", asked), "texts", cut=cut)
     corpus, context = CountedAuthors(authors, screener), FitContext(job.settings)
     gallery = gallery_of(authors, screener, context)
-    tried = completed(
+    tried = non_target_trials(
         run_trials(corpus, screener, context, job.engine), corpus, gallery, job.engine
     )
     searches, right = [], []
@@ -116,5 +116,5 @@ def _features(known, asked):
         firsts = authors.names.take(ranking.authors[:, 0]).to_pylist()
         writers = [asked[int(number)]["author"] for number in labels["doc_id"].to_pylist()]
         right.append(np.array(firsts) == writers)
-    features = SecondStage.fit(tried.non_targets.searches).features(Searches.join(searches))
+    features = SecondStage.fit(tried.searches).features(Searches.join(searches))
     return np.transpose(features), np.concatenate(right)

@@ -93,6 +93,12 @@ class Shards(ABC, Generic[T]):
     def stream(self) -> Iterator[T]:
         """Like `collect`, holding one partition at a time."""
 
+    def finish(self, stage: str) -> "Shards[T]":
+        """`keep` these items and compute them now, so that what they are made from can be freed."""
+        kept = self.keep()
+        kept.map(lambda _: None).collect(stage)
+        return kept
+
     def flat_map(self, function: Callable[[T], Iterable[U]]) -> "Shards[U]":
         return self.map_partitions(lambda _, items: (new for old in items for new in function(old)))
 

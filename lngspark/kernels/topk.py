@@ -25,16 +25,13 @@ class TopK(NamedTuple):
         """`costs[query, i]` belongs to `ids[i]`. Offers may come in any order."""
         _offer_all(*self, costs, ids)
 
-    def offer_each(self, offsets: Array, costs: Array, ids: Array) -> None:
-        """Query i has its own items, from `offsets[i]` to before `offsets[i + 1]`."""
-        _offer_each(*self, offsets, np.ascontiguousarray(costs, float), ids)
+    def offer_each(self, offsets: Array, costs: Array, ids: Array) -> Array:
+        """Query i has its own items, from `offsets[i]` to before `offsets[i + 1]`.
 
-    def offer_with(
-        self, kept: Array, offsets: Array, costs: Array, ids: Array, rows: Array
-    ) -> None:
-        """Like `offer_each`. Each item has a row, which `kept[query, place]` holds while it
-        stays."""
-        _offer_with(*self, kept, offsets, np.ascontiguousarray(costs, float), ids, rows)
+        Returns `[query, place]`: the offered item that is now there, or for one that was in place p
+        before, -1 - p.
+        """
+        return _offer_each(*self, offsets, np.ascontiguousarray(costs, float), ids)
 
     def rows(self, queries: slice) -> "TopK":
         """A view, through which offers reach these queries."""
@@ -59,33 +56,20 @@ def admit(best_costs: Array, best_ids: Array, query: int, cost: float, item: int
 
 
 @kernel
-def _offer_with(
-    best_costs: Array,
-    best_ids: Array,
-    kept: Array,
-    offsets: Array,
-    costs: Array,
-    ids: Array,
-    rows: Array,
-) -> None:
-    k, width = kept.shape[1:]
-    for query in range(len(best_costs)):
-        own = kept[query].reshape(-1)
-        for i in range(offsets[query], offsets[query + 1]):
-            place = admit(best_costs, best_ids, query, costs[i], ids[i])
-            for cell in range(k * width - 1, (place + 1) * width - 1, -1):
-                own[cell] = own[cell - width]
-            for column in range(width if place < k else 0):
-                own[place * width + column] = rows[i, column]
-
-
-@kernel
 def _offer_each(
     best_costs: Array, best_ids: Array, offsets: Array, costs: Array, ids: Array
-) -> None:
+) -> Array:
+    origins, k = np.empty(best_ids.shape, np.int64), best_ids.shape[1]
     for query in range(len(best_costs)):
+        for place in range(k):
+            origins[query, place] = -1 - place
         for i in range(offsets[query], offsets[query + 1]):
-            admit(best_costs, best_ids, query, costs[i], ids[i])
+            place = admit(best_costs, best_ids, query, costs[i], ids[i])
+            for later in range(k - 1, place, -1):
+                origins[query, later] = origins[query, later - 1]
+            if place < k:
+                origins[query, place] = i
+    return origins
 
 
 @kernel

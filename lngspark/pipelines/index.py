@@ -44,23 +44,15 @@ def index(location: str | None, remove: Sequence[str], call: Call) -> Run:
         generation = old.generation + 1 if old else 0
         run.part_prefix = f"{generation:05d}-"
         schema = with_counts(PASSAGES.empty_table(), screener.count([])).schema
-        has_shingles = old.has_shingles if old else True
-        schema = schema.append(SHINGLES) if has_shingles else schema
+        schema = schema.append(SHINGLES) if not old or old.has_shingles else schema
         run.declare({FOLDER: schema})
         if old:
             _keep(run, old, pa.array(map(normalise, remove), pa.string()), schema)
         if location:
-            _add(
-                run,
-                location,
-                screener,
-                _stored(run, screener, has_shingles) if old else None,
-                schema,
-            )
-        census = Authors(
-            _stored(run, screener, has_shingles).passages(run.engine, PASSAGES.names), run.engine
-        ).census
-        run.record |= describe(run.folder, screener, generation, has_shingles)
+            _add(run, location, screener, old and _stored(run, screener, schema), schema)
+        new = _stored(run, screener, schema)
+        census = Authors(new.passages(run.engine, PASSAGES.names), run.engine).census
+        run.record |= describe(run.folder, screener, generation, new.has_shingles)
         run.record["counts"] = {
             "authors": len(census),
             "passages": census["passages"].to_numpy().sum().item(),
@@ -69,10 +61,10 @@ def index(location: str | None, remove: Sequence[str], call: Call) -> Run:
     return run
 
 
-def _stored(run: Run, screener: Screener, has_shingles: bool) -> Index:
+def _stored(run: Run, screener: Screener, schema: pa.Schema) -> Index:
     """The new index, as far as it has been written."""
     tree = list_tree(run.sealed(FOLDER))
-    return Index(tree, screener, tree.files, 0, has_shingles)
+    return Index(tree, screener, tree.files, 0, SHINGLES.name in schema.names)
 
 
 def _keep(run: Run, old: Index, unwanted: pa.Array, schema: pa.Schema) -> None:
@@ -110,7 +102,9 @@ def _add(run: Run, location: str, screener: Screener, old: Index | None, schema:
         passages = cut_passages(table, screener.chunk_chars)
         later = passages["passage"].to_numpy() > 0
         texts = pa.array(np.cumsum(~later) - 1, mask=later)
-        shingles = usable(table)["shingles"].take(texts) if SHINGLES.name in schema.names else None
+        shingles = (
+            usable(table, "shingles")[0].take(texts) if SHINGLES.name in schema.names else None
+        )
         for start, stop in runs(passages["chars"].to_numpy()):
             rows = with_counts(passages[start:stop], tally_of(passages[start:stop], screener))
             yield {FOLDER: rows.append_column(SHINGLES, shingles[start:stop]) if shingles else rows}

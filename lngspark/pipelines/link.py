@@ -78,7 +78,7 @@ def find_links(
     authors, screener, neighbours, searches = nearest_accounts(job, accounts, model, background)
     names, count, settings = authors.names, len(authors.names), job.settings
     untested = None
-    if not searches.traits.shape[2]:
+    if not screener.has_traits:
         untested = Reason.LINKS_NEED_FUSION
     elif authors.shingles is None:
         untested = Reason.HIDES_COPIES

@@ -154,20 +154,23 @@ def listed_authors(
 def background_authors(job: Job, given: Input[Record] | None, screener: Screener) -> Authors | None:
     if given is None:
         return None
-    check, cut = partial(skip_tiny, screener=screener), each_others_copies(job, screener)
-    tables = documents(job, given, "either", check, cut)
-    return as_authors(job, tables, screener, copying.widely_copied)
+    cut = each_others_copies(job, screener) if screener.cuts_copies else None
+    tables = documents(job, given, "either", partial(skip_tiny, screener=screener), cut)
+    return as_authors(job, tables, screener, copying.widely_copied if cut else None)
 
 
 def each_others_copies(job: Job, screener: Screener, stored: Shards[pa.Table] | None = None) -> Cut:
-    """For known texts, which lose what another author has too, among them or in an index."""
+    """For known texts, which lose what another author has too, among them or in an index. For a
+    method that counts whole texts, they only get their shingles."""
 
     def cut(tables: Shards[pa.Table]) -> Shards[pa.Table]:
         own = tables.map(partial(copying.with_shingles, screener=screener)).keep()
+        if not screener.cuts_copies:
+            return own
         known = own.map(copying.as_known)
         known = known.union(stored) if stored else known
         budget = job.engine.share_budget(job.settings.broadcast_mb)
-        return copying.leave_out(own, known, screener, job.engine, budget, by_author=True)
+        return copying.without_each_others(own, known, screener, job.engine, budget)
 
     return cut
 
@@ -182,8 +185,7 @@ def known_texts_copies(
 
     def cut(tables: Shards[pa.Table]) -> Shards[pa.Table]:
         own = tables.map(partial(copying.with_shingles, screener=screener))
-        own = copying.leave_out(own, known, screener, job.engine, budget)
-        return own.map(lambda table: table.drop_columns(["shingles", "copied"]))
+        return copying.without_known(own, known, screener, job.engine, budget)
 
     return cut
 
@@ -196,11 +198,11 @@ def as_authors(
     job: Job,
     tables: Shards[pa.Table],
     screener: Screener,
-    known: Callable[[pa.Table], pa.Table] = copying.as_known,
+    known: Callable[[pa.Table], pa.Table] | None = copying.as_known,
 ) -> Authors:
     """From documents that `each_others_copies` has cut."""
     passages = tables.map(partial(cut_passages, chars=screener.chunk_chars))
-    return Authors(passages.keep(), job.engine, tables.map(known))
+    return Authors(passages.keep(), job.engine, tables.map(known) if known else None)
 
 
 def cases(job: Job, given: Input[Case]) -> Shards[Case]:

@@ -1,9 +1,7 @@
 """`screen`: rank the listed authors for every questioned text."""
 
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -32,7 +30,7 @@ from lngspark.reading.collection import (
     attribution_problems,
     without_descriptions,
 )
-from lngspark.reading.records import Record, rows_of, skipped, usable, with_column, with_reasons
+from lngspark.reading.records import Record, rows_of, skipped, with_column, with_reasons
 from lngspark.reading.statistics import InputStatistics
 from lngspark.reasons import Reason
 from lngspark.storage.parts import read_rows
@@ -129,53 +127,44 @@ def _screen_collection(
     if not collection:
         raise InputError("Give --authors: a folder with a sub-folder per author, or a table.")
     others = prepare.background_authors(run, background, screener)
-    folders = {
-        f"{problem.name}/{folder}"
-        for problem in collection
-        for folder in [problem.unknown_folder, *problem.candidates]
-    }
-
-    def check(table: pa.Table) -> pa.Table:
-        places = ("/".join(doc_id.split("/")[:2]) for doc_id in table["doc_id"].to_pylist())
-        strays = [row for row, place in enumerate(places) if place not in folders]
-        table = with_reasons(table, dict.fromkeys(strays, Reason.OUTSIDE_COLLECTION))
-        return prepare.skip_tiny(table, screener)
-
     texts: Input[Record] = Input("texts", location, without_descriptions(run.tree(location)))
-    tables = prepare.documents(run, texts, "texts", check)
+    tables = prepare.read(run, texts, "texts").map(partial(prepare.skip_tiny, screener=screener))
+    tables = tables.keep()
+    strays = tables.map(partial(_strays, collection=collection))
+    statistics = [prepare.audit(run, texts.name, strays, were_cut=False)]
+
+    def part(documents: Shards[pa.Table], cut: prepare.Cut) -> Shards[pa.Table]:
+        documents = cut(documents).keep()
+        statistics.append(prepare.audit(run, texts.name, documents, were_cut=True))
+        return documents
+
     for problem in collection:
         known = tables.map(partial(_candidates_texts, problem=problem))
-        known = _cut(run, texts, known, prepare.each_others_copies(run, screener))
+        known = part(known, prepare.each_others_copies(run, screener))
         listed = prepare.as_authors(run, known, screener)
         if not len(listed.names):
             raise InputError(f"{problem.name} in {location} has no usable text by any candidate.")
-        below = partial(_below, prefix=f"{problem.name}/{problem.unknown_folder}/")
-        screening = _rank(
-            run, partial(_cut, run, texts, tables.map(below)), listed, screener, model, others
-        )
+        asked = tables.map(partial(_below, prefix=f"{problem.name}/{problem.unknown_folder}/"))
+        screening = _rank(run, partial(part, asked), listed, screener, model, others)
         run.write(screening.batches, _SCHEMAS | {"answers": ANSWERS}, "Screening")
         run.record |= screening.record
+    run.account(texts, InputStatistics.total(statistics))
     _write_predictions(run, collection)
 
 
-def _cut(
-    run: Run, given: Input[Record], documents: Shards[pa.Table], cut: prepare.Cut
-) -> Shards[pa.Table]:
-    """Part of an input that is accounted for already."""
-    tables = cut(documents.map(usable)).keep()
-    whole, part = run.inputs[given.name], prepare.audit(run, given.name, tables, were_cut=True)
-    run.account(
-        given,
-        InputStatistics.total(
-            [
-                whole,
-                replace(
-                    part, used=-part.skipped, checksum=0, encodings=Counter(), languages=Counter()
-                ),
-            ]
-        ),
-    )
-    return tables
+def _strays(documents: pa.Table, collection: list[AttributionProblem]) -> pa.Table:
+    folders = {
+        (problem.name, folder)
+        for problem in collection
+        for folder in [problem.unknown_folder, *problem.candidates]
+    }
+    strays = documents.filter(pa.array([own not in folders for own in _folders(documents)], "bool"))
+    return with_reasons(strays, dict.fromkeys(range(len(strays)), Reason.OUTSIDE_COLLECTION))
+
+
+def _folders(documents: pa.Table) -> list[tuple[str, ...]]:
+    """The first two that each is in: its problem's, and its candidate's."""
+    return [tuple(doc_id.split("/")[:-1][:2]) for doc_id in documents["doc_id"].to_pylist()]
 
 
 def _below(documents: pa.Table, prefix: str) -> pa.Table:
@@ -183,10 +172,11 @@ def _below(documents: pa.Table, prefix: str) -> pa.Table:
 
 
 def _candidates_texts(documents: pa.Table, problem: AttributionProblem) -> pa.Table:
-    """The folders were read as author/source, but in a collection they are problem/author."""
-    table = _below(documents, f"{problem.name}/")
-    table = table.filter(pc.is_in(table["source"], pa.array(problem.candidates, pa.string())))
-    table = with_column(table, "author", table["source"])
+    candidates: dict[object, str] = {
+        (problem.name, folder): folder for folder in problem.candidates
+    }
+    table = with_column(documents, "author", [candidates.get(own) for own in _folders(documents)])
+    table = table.filter(pc.is_valid(table["author"]))
     return with_column(table, "source", pa.nulls(len(table), pa.string()))
 
 

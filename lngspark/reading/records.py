@@ -91,8 +91,11 @@ def rows_of(table: pa.Table, *names: str) -> Iterable[tuple[Any, ...]]:
     return zip(*(table[name].to_pylist() for name in names), strict=True)
 
 
-def usable(documents: pa.Table) -> pa.Table:
-    return documents.filter(pc.is_null(documents["reason"]))
+def usable(documents: pa.Table, *columns: str) -> pa.Table:
+    """Name the columns that are needed, if not all are, since filtering copies them."""
+    return (documents.select(columns) if columns else documents).filter(
+        pc.is_null(documents["reason"])
+    )
 
 
 def skipped(documents: pa.Table) -> pa.Table:

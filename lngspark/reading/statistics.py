@@ -36,7 +36,8 @@ class InputStatistics:
 
     @classmethod
     def of_documents(cls, documents: pa.Table) -> "InputStatistics":
-        statistics, kept = cls(), usable(documents)
+        statistics = cls()
+        kept = usable(documents, "doc_id", "author", "digest", "encoding", "language")
         statistics.encodings.update(filter(None, kept["encoding"].to_pylist()))
         statistics.languages.update(kept["language"].to_pylist())
         for doc_id, author, content in rows_of(kept, "doc_id", "author", "digest"):
@@ -85,7 +86,9 @@ class InputStatistics:
 
     def reasons(self) -> list[str]:
         first_few = sorted(self.examples.items())[:_EXAMPLES]
-        return [f"{', '.join(ids)}: {reason}" for reason, ids in first_few]
+        lines = [f"{', '.join(ids)}: {reason}" for reason, ids in first_few]
+        more = self.skipped - sum(len(ids) for _, ids in first_few)
+        return [*lines, f"and {more:,} more"] if more else lines
 
     def require_something(self, name: str, looked_for: str) -> None:
         if not self.used:

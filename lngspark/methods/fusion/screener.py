@@ -19,7 +19,7 @@ from lngspark.methods.fusion.pairs import Matches, Pairs, matches_of
 from lngspark.methods.fusion.parameters import CHUNK_CHARS, DEFAULT_VIEWS, MOST_CHUNKS
 from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.retrieval import discounted, uses_in
-from lngspark.methods.fusion.scoring import saturated, standard_score
+from lngspark.methods.fusion.scoring import standard_score
 from lngspark.methods.fusion.traits import traits_of
 from lngspark.methods.fusion.vectors import Vectors
 from lngspark.methods.fusion.verifier import FusionVerifier
@@ -50,6 +50,7 @@ class FusionScreener(Screener, frozen=True):
 
     method: ClassVar[str] = "fusion"
     cuts_copies: ClassVar[bool] = True
+    has_traits: ClassVar[bool] = True
     sample_chars: ClassVar[int] = 3600 * CHUNK_CHARS
     views: tuple[str, ...] = ("words", "word pairs", "affixes", "patterns")
     chunk: int = CHUNK_CHARS
@@ -203,11 +204,15 @@ class _FusionScorer(Scorer):
             for number, shard in enumerate(block):
                 pairs, matches = nearest(number, self._shortlist and max(top, self._shortlist))
                 scores = core.standard_scores(weighed, shard.profiles, pairs, matches)
-                scores = saturated(scores, core.parameters.knee)
-                parts, authors = scores * core.weights, shard.authors[pairs.authors]
-                traits = traits_of(core, texts, shard.profiles, pairs, scores)
-                search.best.offer_with(
-                    search.traits, pairs.offsets, -parts.sum(axis=1), authors, traits
+                parts, authors = core.weigh(scores), shard.authors[pairs.authors]
+                origins = search.best.offer_each(pairs.offsets, -parts.sum(axis=1), authors)
+                earlier, new = (-1 - origins).clip(0)[..., None], origins[origins >= 0]
+                search.traits[:] = np.take_along_axis(search.traits, earlier, axis=1)
+                search.traits[origins >= 0] = traits_of(
+                    core,
+                    texts.usual[pairs.texts[new]],
+                    shard.profiles.means[pairs.authors[new]],
+                    scores[new],
                 )
                 for best, votes in zip(search.favourites, core.voters.votes(parts).T, strict=True):
                     best.offer_each(pairs.offsets, -votes, authors)

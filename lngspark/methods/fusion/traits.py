@@ -6,24 +6,25 @@ import numpy as np
 
 from lngspark.evidence import second_stage
 from lngspark.kernels.jit import Array
-from lngspark.methods.fusion.core import Core, Enrolled
+from lngspark.methods.fusion.core import Core
 from lngspark.methods.fusion.features import BANDS, SPARSE, channel_names
-from lngspark.methods.fusion.pairs import Pairs
-from lngspark.methods.fusion.vectors import Vectors
+from lngspark.methods.fusion.scoring import saturated
 
 _LEXICAL_VIEWS = ("words", "word pairs", "affixes", "strings", "characters")
 
 
-def traits_of(core: Core, texts: Vectors, authors: Enrolled, pairs: Pairs, scores: Array) -> Array:
-    """`[pair, trait]`, from the pairs' saturated scores."""
+def traits_of(core: Core, text_means: Array, author_means: Array, scores: Array) -> Array:
+    """`[pair, trait]`, from `[pair, channel]`: each side's mean cosine with strangers, and the
+    standard score."""
+    scores = saturated(scores, core.parameters.knee)
     habits, form, common, words = _channels(core.views)
     traits = np.empty((len(scores), second_stage.TRAITS), np.float32)
     weights = core.weights * habits
     traits[:, second_stage.HABITS] = (scores * weights).sum(axis=1) / weights.sum()
     traits[:, second_stage.FORM] = (scores * form).sum(axis=1) / form.sum()
-    traits[:, second_stage.TEXT_USUAL] = (texts.usual * common).sum(axis=1)[pairs.texts]
-    traits[:, second_stage.AUTHOR_USUAL] = authors.means[pairs.authors, words]
-    traits[:, second_stage.AUTHOR_SHARED] = authors.means[pairs.authors, SPARSE]
+    traits[:, second_stage.TEXT_USUAL] = (text_means * common).sum(axis=1)
+    traits[:, second_stage.AUTHOR_USUAL] = author_means[:, words]
+    traits[:, second_stage.AUTHOR_SHARED] = author_means[:, SPARSE]
     return traits
 
 

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,10 @@ _ROWS_TRIED = 4000
 
 
 class Tried(NamedTuple):
-    non_targets: Trials
-    targets: Trials
+    """A part from each fold. A long list's folds have no non-target trials."""
+
+    non_targets: list[Trials]
+    targets: list[Trials]
 
 
 def run_trials(
@@ -49,14 +52,16 @@ def run_trials(
     common = sample, corpus.drawn.select(["chars", "joint"]), background
     folds = range(_FOLDS if corpus.listed < _FEW_AUTHORS else 1)
     results = engine.run_each(trial, common, folds, "Calibrating")
-    return Tried(*(Trials.join(list(own)) for own in zip(*results, strict=True)))
+    return Tried(*(list(chain(*own)) for own in zip(*results, strict=True)))
 
 
-def completed(tried: Tried, corpus: CountedAuthors, gallery: Gallery, engine: Engine) -> Tried:
+def non_target_trials(
+    tried: Tried, corpus: CountedAuthors, gallery: Gallery, engine: Engine
+) -> Trials:
     """A long list gets its non-target trials from the whole of it, with each text's own author
     passed over. A sample would miss the nearest strangers."""
-    if corpus.listed < _FEW_AUTHORS:
-        return tried
+    if tried.non_targets:
+        return Trials.join(tried.non_targets)
     sample, drawn = corpus.sample, corpus.drawn
     texts = _texts(sample, np.flatnonzero(_own(drawn)))
     share = _ROWS_TRIED / sum(map(len, texts))
@@ -72,22 +77,19 @@ def completed(tried: Tried, corpus: CountedAuthors, gallery: Gallery, engine: En
             tables.append(with_counts(drawn.take(rows), take_rows(sample.tally, rows)))
     writers, _, searches = gallery.others(engine.spread(tables), RIVALS)
     order = np.lexsort((searches.closeness[:, 0], searches.chars, writers))
-    non_targets = Trials(searches.take(order), writers[order], np.zeros(len(order), bool))
-    return tried._replace(non_targets=non_targets)
+    return Trials(searches.take(order), writers[order], np.zeros(len(order), bool))
 
 
 def calibrate(
     tried: Tried | None, corpus: CountedAuthors, gallery: Gallery, engine: Engine
 ) -> OpenSetCalibrator | None:
-    if tried is None or tried.targets.right.sum() < LEAST_TARGETS:
+    if tried is None or (targets := Trials.join(tried.targets)).right.sum() < LEAST_TARGETS:
         return None
-    tried = completed(tried, corpus, gallery, engine)
-    enough = len(np.unique(tried.non_targets.writers)) >= LEAST_AUTHORS
-    return (
-        OpenSetCalibrator.fit(*tried)
-        if enough and len(tried.non_targets.writers) >= LEAST_NON_TARGETS
-        else None
-    )
+    non_targets = non_target_trials(tried, corpus, gallery, engine)
+    strangers = non_targets.writers
+    if len(np.unique(strangers)) < LEAST_AUTHORS or len(strangers) < LEAST_NON_TARGETS:
+        return None
+    return OpenSetCalibrator.fit(non_targets, targets)
 
 
 def _trial(
@@ -118,9 +120,7 @@ def _trial(
         )
         return Trials(searches, writers, listed[ranking.authors[:, 0]] == writers)
 
-    # The whole of a long list gives better non-target trials, so one is enough here.
-    few = sample.listed < _FEW_AUTHORS
-    return Tried(search(absent & (few | (np.cumsum(absent) == 1))), search(held_out))
+    return Tried([search(absent)] if sample.listed < _FEW_AUTHORS else [], [search(held_out)])
 
 
 def _own(drawn: pa.Table) -> Array:

@@ -19,7 +19,7 @@ from lngspark.methods.screener import Screener
 from lngspark.pipelines.stages.passages import SHINGLES, runs, writer_names
 from lngspark.reading.records import rows_of, usable, with_column, with_reasons
 from lngspark.reasons import Reason
-from lngspark.text.left_out import blanked, retweets_and_links, without
+from lngspark.text.left_out import LeftOut, blanked, retweets_and_links, without
 from lngspark.text.overlap import covered, shingles, stretches
 from lngspark.text.shingle_index import NO_ONE, TEXT_BITS, ShingleIndex
 from lngspark.text.tokens import tokenise
@@ -67,38 +67,50 @@ def with_shingles(documents: pa.Table, screener: Screener) -> pa.Table:
 
 
 def as_known(documents: pa.Table) -> pa.Table:
-    table = usable(documents)
+    table = usable(documents, "source", *KNOWN.names)
     return with_column(table, "author", writer_names(table)).select(KNOWN.names)
 
 
-def leave_out(
+def without_each_others(
     documents: Shards[pa.Table],
     known: Shards[pa.Table],
     screener: Screener,
     engine: Engine,
     budget: int,
-    by_author: bool = False,
 ) -> Shards[pa.Table]:
-    """Documents `with_shingles`, less the passages that are in other known texts: with
-    `by_author`, in other authors' only. A method that counts whole texts gets them uncut.
+    """Known texts, less the passages that other authors have. `copied` has those shingles."""
 
-    `first_sharer` and `last_sharer` are the first and last names of those who have such a passage,
-    and `listed` says that the document is itself a known text. `copied` has those shingles,
-    and `sketch` the least of the others (Broder, 1997).
+    def finish(marked: _Marked) -> pa.Table:
+        (table, copied), (offsets, own) = marked, _flat(marked.table)
+        bounds = np.searchsorted(np.flatnonzero(copied), offsets)
+        table = table.append_column("copied", pa.LargeListArray.from_arrays(bounds, own[copied]))
+        return _cut(table, copied, screener)
+
+    return _marked(documents, known, engine, budget, by_author=True).map(finish)
+
+
+def without_known(
+    documents: Shards[pa.Table],
+    known: Shards[pa.Table],
+    screener: Screener,
+    engine: Engine,
+    budget: int,
+) -> Shards[pa.Table]:
+    """Questioned texts, less the passages that other, known texts have, if the method cuts any.
+
+    `sketch` is the least of the shingles left. Two texts have the same one with the probability
+    that is their resemblance (Broder, 1997).
     """
-    marked = documents.map(lambda table: _Marked(table, np.zeros(len(_flat(table)[1]), bool)))
-    kept = marked
-    earlier: Shared[_Block] | None = None
-    for block in _blocks(known, budget):
-        if earlier:  # Finishing each block before the next keeps one at a time in a task.
-            done = kept
-            kept = marked = marked.keep()
-            marked.map(lambda _: None).collect("Looking for copies")
-            done.release()
-            earlier.unpersist()
-        earlier = engine.share(block)
-        marked = marked.map(partial(_mark, block=earlier, by_author=by_author))
-    return marked.map(partial(_finished, screener=screener))
+
+    def finish(marked: _Marked) -> pa.Table:
+        (table, copied), (offsets, own) = marked, _flat(marked.table)
+        left = offsets - np.searchsorted(np.flatnonzero(copied), offsets)
+        sketches, some = short_digests(table), np.diff(left) > 0
+        sketches[some] = np.minimum.reduceat(own[~copied], left[:-1][some])
+        table = _cut(table, copied, screener) if screener.cuts_copies else table
+        return table.drop_columns("shingles").append_column("sketch", pa.array(sketches))
+
+    return _marked(documents, known, engine, budget, by_author=False).map(finish)
 
 
 def widely_copied(background: pa.Table) -> pa.Table:
@@ -115,22 +127,33 @@ def passages_left_out(documents: pa.Table, name: str) -> pa.Table:
     return pa.table([pa.repeat(name, len(ids)), ids, *passages.flatten()], schema=LEFT_OUT)
 
 
-def _finished(marked: _Marked, screener: Screener) -> pa.Table:
-    (table, copied), (offsets, own) = marked, _flat(marked.table)
-    bounds = np.searchsorted(np.flatnonzero(copied), offsets)
-    table = table.append_column("copied", pa.LargeListArray.from_arrays(bounds, own[copied]))
-    # Two texts have the same least shingle with the probability that is their resemblance.
-    sketches, some = short_digests(table), np.diff(offsets) > np.diff(bounds)
-    sketches[some] = np.minimum.reduceat(own[~copied], (offsets - bounds)[:-1][some])
-    table = table.append_column("sketch", pa.array(sketches))
-    return _cut(table, copied, screener) if screener.cuts_copies else table
+def _marked(
+    documents: Shards[pa.Table],
+    known: Shards[pa.Table],
+    engine: Engine,
+    budget: int,
+    by_author: bool,
+) -> Shards[_Marked]:
+    """From documents `with_shingles`. `first_sharer` and `last_sharer` are the first and last names
+    of those who have a passage of theirs, and `listed` says that one is itself a known text."""
+    kept = marked = documents.map(lambda t: _Marked(t, np.zeros(_lengths(t).sum(), bool)))
+    earlier: Shared[_Block] | None = None
+    for block in _blocks(known, budget):
+        if earlier:  # Finishing each block before the next keeps one at a time in a task.
+            done = kept
+            kept = marked = marked.finish("Looking for copies")
+            done.release()
+            earlier.unpersist()
+        earlier = engine.share(block)
+        marked = marked.map(partial(_mark, block=earlier, by_author=by_author))
+    return marked
 
 
 def _blocks(known: Shards[pa.Table], budget: int) -> Iterator[_Block]:
     waiting, size, texts = [KNOWN.empty_table()], 0, 0
-    known = known.flat_map(_in_pieces)
     few = sum(known.map(_bytes).collect("Looking for copies")) <= budget
-    for table in known.collect("Looking for copies") if few else known.stream():
+    tables = known.collect("Looking for copies") if few else known.stream()
+    for table in (own[start:stop] for own in tables for start, stop in runs(_lengths(own))):
         more = _bytes(table)
         if texts and (size + more > budget or texts + len(table) > 2**TEXT_BITS):
             yield _block(pa.concat_tables(waiting))
@@ -140,12 +163,8 @@ def _blocks(known: Shards[pa.Table], budget: int) -> Iterator[_Block]:
     yield _block(pa.concat_tables(waiting))
 
 
-def _in_pieces(known: pa.Table) -> Iterator[pa.Table]:
-    return (known.take(np.arange(*span)) for span in runs(np.diff(_flat(known)[0])))
-
-
 def _bytes(known: pa.Table) -> int:
-    return _BYTES_A_SHINGLE * len(_flat(known)[1])
+    return _BYTES_A_SHINGLE * int(_lengths(known).sum())
 
 
 def _block(known: pa.Table) -> _Block:
@@ -168,14 +187,17 @@ def _mark(marked: _Marked, block: Shared[_Block], by_author: bool) -> _Marked:
 
 
 def _cut(table: pa.Table, copied: Array, screener: Screener) -> pa.Table:
-    offsets = _flat(table)[0]
+    offsets = offsets_of(_lengths(table))
     touched = pc.or_(pc.is_valid(table["first_sharer"]), _has_passages(table))
     texts: list[str] = []
     rows, passages = np.flatnonzero(touched.to_numpy()), []
     for whole in _in_runs(table.select(["text", "reason"]).take(rows)):
-        relayed = list(map(retweets_and_links, whole))
-        tokens = tokenise(list(map(blanked, whole, relayed)))
         own = rows[len(texts) : len(texts) + len(whole)]
+        relayed = [
+            [LeftOut(*(passage[name] for name in LeftOut._fields)) for passage in found]
+            for found in table["left_out"].take(own).to_pylist()
+        ]
+        tokens = tokenise(list(map(blanked, whole, relayed)))
         shared = np.concatenate([copied[offsets[row] : offsets[row + 1]] for row in own])
         found = stretches(tokens, covered(tokens, shingles(tokens).only(shared)))
         for text, links, copies in zip(whole, relayed, found, strict=True):
@@ -216,8 +238,11 @@ def _has_passages(table: pa.Table) -> pa.ChunkedArray:
 
 
 def _flat(table: pa.Table) -> tuple[Array, Array]:
-    lengths = pc.list_value_length(table["shingles"]).to_numpy()
-    return offsets_of(lengths), pc.list_flatten(table["shingles"]).to_numpy()
+    return offsets_of(_lengths(table)), pc.list_flatten(table["shingles"]).to_numpy()
+
+
+def _lengths(table: pa.Table) -> Array:
+    return np.asarray(pc.list_value_length(table["shingles"]).to_numpy())
 
 
 def _in_runs(documents: pa.Table) -> Iterator[list[str]]:

@@ -74,7 +74,7 @@ class _Assessed(NamedTuple):
 
 def queries(documents: pa.Table) -> pa.Table:
     """The texts to search for, with all that their rows will need."""
-    texts = usable(documents).select(_LABELS)
+    texts = usable(documents, *_LABELS)
     texts = texts.append_column("filings", pa.array(np.zeros(len(texts), np.int64)))
     return texts.append_column("chars", pc.utf8_length(texts["text"]))
 

@@ -52,7 +52,7 @@ class Gallery:
     ) -> None:
         """`passages` is `authors.together`."""
         budget = authors.engine.share_budget(settings.broadcast_mb)
-        self._engine, self.screener, self.scorer = authors.engine, screener, scorer
+        self._engine, self._screener, self._scorer = authors.engine, screener, scorer
         self._shared_scorer = shared_scorer = authors.engine.share(scorer)
         self.blocks = 1
         self._in_use: list[Shared[list[ProfileShard]]] = []
@@ -73,7 +73,7 @@ class Gallery:
     def search(self, texts: Shards[pa.Table], top: int, passing_over: bool = False) -> Rankings:
         """`texts` has `text` and `chars`, and if `passing_over`, each one's `own` author. Its other
         columns come back."""
-        most = self.scorer.batch_size(self._block_authors)
+        most = self._scorer.batch_size(self._block_authors)
 
         def cut(table: pa.Table) -> Iterator[tuple[pa.Table, pa.Table, Array]]:
             sizes = np.maximum(table["chars"].to_numpy(), _BATCH_CHARS // most)
@@ -88,7 +88,7 @@ class Gallery:
     def others(self, passages: Shards[pa.Table], count: int) -> tuple[Array, Array, Searches]:
         """For tables of listed authors' passages, in order: each author's number, the closest
         other authors to their passages there, and how close those are."""
-        names, most = self._names, self.scorer.batch_size(self._block_authors)
+        names, most = self._names, self._scorer.batch_size(self._block_authors)
 
         def cut(table: pa.Table) -> Iterator[tuple[pa.Table, pa.Table, Array]]:
             each = int(_BATCH_CHARS * len(table["author"].unique()) / (1 + _chars(table)))
@@ -118,7 +118,7 @@ class Gallery:
         counts: Callable[[pa.Table, Screener], Iterable[Chunks]],
         top: int,
     ) -> Rankings:
-        scorer, screener, authors = self._shared_scorer, self.screener, self._authors
+        scorer, screener, authors = self._shared_scorer, self._screener, self._authors
 
         def begin(item: tuple[pa.Table, pa.Table, Array]) -> _Batch:
             return _Batch(*item[:2], scorer.value.begin(item[2], top, authors))
@@ -133,8 +133,7 @@ class Gallery:
             scanned = batches.map(partial(scan, block=shared, passes=passes))
             if not last:
                 # Finishing each block before the next keeps one block at a time in a task.
-                scanned = scanned.keep()
-                scanned.map(lambda _: None).collect("Scoring a block of authors")
+                scanned = scanned.finish("Scoring a block of authors")
                 batches.release()
                 shared.unpersist()
             batches, self._in_use = scanned, [shared]
@@ -142,7 +141,7 @@ class Gallery:
 
     def _schedule(self) -> Iterator[tuple[Shared[list[ProfileShard]], range, bool]]:
         """Each block, the scorer's passes to make over it, and whether it is the last."""
-        passes = range(self.scorer.passes)
+        passes = range(self._scorer.passes)
         if self._block_authors == self._authors:
             yield self._only_block, passes, True
             return

@@ -49,8 +49,7 @@ def search(
         rest = Authors(authors.passages.map(partial(_without, texts=shared)), authors.engine)
         refitted = gallery_of(rest)
         # Finishing each fold before the next keeps one more set of profiles at a time.
-        found = refitted.search(asked, top).keep()
-        found.map(lambda _: None).collect("Screening texts that are on the list")
+        found = refitted.search(asked, top).finish("Screening texts that are on the list")
         refitted.release()
         rankings = rankings.union(found)
     return rankings

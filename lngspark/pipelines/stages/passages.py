@@ -38,8 +38,8 @@ _COST_OF_A_ROW = 100
 def cut_passages(documents: pa.Table, chars: int | None) -> pa.Table:
     """A text with no source is its own source, and a source with no author has its own writer."""
     rows = []
-    columns = rows_of(usable(documents), "author", "source", "digest", "language", "text")
-    for author, source, digest, language, text in columns:
+    names = "author", "source", "digest", "language", "text"
+    for author, source, digest, language, text in rows_of(usable(documents, *names), *names):
         writer, own_source = _origin(author, source, digest)
         for number, passage in enumerate(passages(text, chars)):
             lot = int.from_bytes(digest[:3]) | zlib.crc32(digest, number) << 24

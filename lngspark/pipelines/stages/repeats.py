@@ -36,7 +36,7 @@ def drop_repeats(
     `stored` is an index's passages, which stay whatever the new documents are. A copy with no
     author repeats any copy that has one.
     """
-    keys = documents.map(lambda table: _keys(usable(table)))
+    keys = documents.map(lambda table: _keys(usable(table, *_KEY)))
     keys = keys.union(stored.map(_stored_keys)) if stored else keys
     reasons, shared = {}, []
     for digest, filings in _find_repeated(keys):
