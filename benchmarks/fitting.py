@@ -154,8 +154,7 @@ def print_thresholds(scored, weights):
     slope, offset = fit_logistic(scores, truth, len(truth), np.zeros(2), np.full(2, 1e-6), 1000)
     same = max(np.quantile(own[~right], 0.975) for own, right in sets)
     different = min(np.quantile(own[right], 0.05) for own, right in sets)
-    floor = np.quantile(scores[~truth], 0.975)
     print(
         f"LEARNT = Thresholds({slope:.2f}, {-offset / slope:.2f}, same={same:.1f}, "
-        f"different={different:.1f}, least_words=300, floor={floor:.1f})"
+        f"different={different:.1f}, least_words=300)"
     )

@@ -8,9 +8,10 @@ from collections import Counter
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks import tasks
+from benchmarks import kinds, tasks
 from benchmarks.common import header, row
 from benchmarks.in_process import as_input, quiet_job
+from lngspark.evidence.kind import out_of_range
 from lngspark.evidence.links import COEFFICIENTS, link_features, link_q_values
 from lngspark.pipelines.link import nearest_accounts
 
@@ -21,8 +22,8 @@ LEVEL = 0.6
 RIGHT_WEIGHT = 0.3
 
 
-def bloggers(start, count, step=None):
-    sides = list(tasks.early_and_late(1000, 1000, "tune").items())[start : start + count]
+def bloggers(start, count, step=None, words=(1000, 1000)):
+    sides = list(tasks.early_and_late(*words, "tune").items())[start : start + count]
     first = [{"author": f"{a}/1", "text": text} for a, (own, _) in sides for text in own]
     return first + [{"author": f"{a}/2", "text": text} for a, (_, text) in sides[::step] if step]
 
@@ -47,14 +48,40 @@ def novels(words, kept=slice(None)):
     return [{"author": f"{a}/{t}", "text": " ".join(own[:words])} for a, t, own in books if own]
 
 
+def halves(kind, step=None):
+    """Each writer's first texts, and for one in `step`, the others as a second account."""
+    return [
+        {"author": f"{author.replace('/', ' ')}/{int(2 * place >= len(own))}", "text": text}
+        for number, (author, own) in enumerate(kinds.writers(kind, "tune").items())
+        for place, (text,) in enumerate(own)
+        if 2 * place < len(own) or (step and number % step == 0)
+    ]
+
+
+def machines(each):
+    """So many accounts for each language model. They are different people's."""
+    return [
+        {"author": f"{model} {number // 2}/1", "text": text}
+        for turn, (model, own) in enumerate(kinds.writers(kinds.MACHINE, "tune").items())
+        for number, (text,) in enumerate(own[100 * turn :][: 2 * each])
+    ]
+
+
 def lists():
     """The kind of each, its importance, and its rows."""
     yield "3,000 bloggers", 4, bloggers(0, 3000, 5)
     yield from (("270 bloggers", 0.5, bloggers(200 * n, 200, 3)) for n in range(4))
     yield from (("50 bloggers", 0.2, bloggers(800 + 40 * n, 40, 3)) for n in range(6))
     yield from (("12 bloggers", 0.1, bloggers(1100 + 9 * n, 9, 3)) for n in range(16))
-    yield from (("8 bloggers, one each", 0.04, bloggers(1300 + 8 * n, 8)) for n in range(30))
-    yield from (("25 bloggers, one each", 0.04, bloggers(1600 + 25 * n, 25)) for n in range(20))
+    yield from (("8 bloggers, one each", 0.12, bloggers(1300 + 8 * n, 8)) for n in range(30))
+    yield from (("25 bloggers, one each", 0.12, bloggers(1600 + 25 * n, 25)) for n in range(20))
+    yield "1,500 bloggers, 2,800 words", 2, bloggers(0, 1500, 5, (2800, 1400))
+    for n in range(4):
+        yield "100 bloggers, 2,800 words", 0.3, bloggers(100 * n, 100, 5, (2800, 1400))
+    for each in (2, 4, 20):
+        yield "bloggers and machines", 0.3, bloggers(0, 600, 5) + machines(each)
+    for kind in ("fan fiction", "mail"):
+        yield from ((kind, 0.3, halves(kind, 2)), (f"{kind}, one each", 0.3, halves(kind)))
     yield "tweeters", 0.1, tweeters(5)
     yield from (("reporters, one each", 2, reporters(count, 0)) for count in (50, 15))
     yield from (("reporters", 1, reporters(*own)) for own in ((25, 25), (5, 5, 2)))
@@ -67,8 +94,10 @@ def measured(rows):
     """The features of the pairs that can be linked, which are right, and the counts of accounts
     and of true pairs."""
     with quiet_job() as job:
-        authors, _, neighbours, searches = nearest_accounts(job, as_input(job, "authors", rows))
-    first, second, features = link_features(neighbours, searches)
+        authors, _, *found = nearest_accounts(job, as_input(job, "authors", rows))
+    first, second, features = link_features(*found)
+    kept = ~out_of_range((found[-1][first] + found[-1][second]) / 2)
+    first, second, features = first[kept], second[kept], features[kept]
     owners = np.array([name.partition("/")[0] for name in authors.names.to_pylist()])
     true_pairs = sum(count * (count - 1) // 2 for count in Counter(owners).values())
     return features, owners[first] == owners[second], len(owners), true_pairs
@@ -89,7 +118,9 @@ def fit():
     )
     totals = {}
     for kind, _, features, right, accounts, true_pairs in found:
-        corpus = next(name for name in ("blog", "tweet", "report", "novel") if name in kind)
+        corpus = next(
+            name for name in ("blog", "tweet", "report", "novel", "fan", "mail") if name in kind
+        )
         without = fitted([own for own in found if corpus not in own[0]])
         links = [
             right[link_q_values(features @ own, accounts) <= 0.05]

@@ -26,15 +26,25 @@ class Reason(Enum):
 
     # Why it is not decided.
     TOO_FEW_WORDS = "too little text to decide: {words} words on one side, of at least {least}"
+    TOO_WEAK = "the evidence is too weak to decide"
+    NEEDS_BACKGROUND = "the evidence is too weak to decide: add a background, filed by author"
+    PARTLY_UNLIKE = (
+        "the evidence is too weak to decide, as the texts are somewhat unlike the background's "
+        "writers: give a background of their own kind"
+    )
     UNLIKE_BACKGROUND = (
-        "both sides are unlike the background's writers, which may be all that they share: "
-        "give a background of their own kind"
+        "{sides} unlike the background's writers, so it was set aside: give a background of "
+        "other people's texts of the same genre, period and medium"
     )
 
     # Why a screening does not claim a candidate.
     UNCALIBRATED = (
-        "uncalibrated: a ranking with no claim, which needs five or more authors, and some 10,000 "
-        "words among them by which they can be told apart"
+        "uncalibrated: a ranking with no claim, which needs five or more authors and some 10,000 "
+        "words among them, or for fusion, a background or model of other writers of their kind"
+    )
+    LIST_UNLIKE_BACKGROUND = (
+        "uncalibrated: the listed authors are unlike the background's writers, so it can't show "
+        "how strangers score: give a background of the same genre, period and medium"
     )
     LIKELY_UNLISTED = "rejected: the lead is more like an unlisted writer's"
     MINORITY_VOTE = "rejected: the first author has under half of the vote"
@@ -49,6 +59,10 @@ class Reason(Enum):
     FEW_ACCOUNTS = "uncalibrated: a ranking with no claim, which needs eight or more accounts"
     LINKS_NEED_FUSION = "uncalibrated: a ranking with no claim, which only fusion can make"
     SMALL_ACCOUNT = "too short to claim: an account has under 1,000 characters of its own"
+    UNLIKE_ACCOUNTS = (
+        "{sides} unlike the background's writers and the other accounts, which can make strangers "
+        "look alike: give a background of their own kind"
+    )
 
     # What else a result must say.
     LEFT_OUT = "left out {words:,} words of {what}"

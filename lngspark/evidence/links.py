@@ -6,7 +6,9 @@ other near neighbours that the other lacks. One statistic s weighs all of that.
 
 A list of accounts has no pair that is known to be by two people, so it can't show its own null.
 The statistic's scale is fitted on public corpora instead, such that a list of n accounts is
-expected to have n exp(-s) pairs of strangers beyond s.
+expected to have n exp(-s) pairs of strangers beyond s. A list does show how crowded it is: few
+links are among its middling pairs, so an excess of those means circles of friends or colleagues,
+and the expected number is raised for it (an empirical null; Efron, 2004).
 """
 
 from typing import NamedTuple
@@ -17,7 +19,8 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri
 
 from lngspark.evidence.fdr import q_values
-from lngspark.evidence.second_stage import FORM, HABITS, TEXT_USUAL, Searches, without_names
+from lngspark.evidence.kind import out_of_range
+from lngspark.evidence.second_stage import FORM, TEXT_USUAL, Searches, without_names
 from lngspark.kernels.jit import Array
 
 LEAST_ACCOUNTS = 8
@@ -25,18 +28,18 @@ NEIGHBOURS = 24
 GROUP = 5
 """Only accounts that are among each other's so many nearest can be linked."""
 COEFFICIENTS = {
-    "constant": -0.13,
-    "accounts": 0.61,
-    "spread of the list": -6.44,
-    "lead over the nearest other": 0.19,
-    "lead over the second other": 0.71,
-    "lead over the field": 3.49,
-    "gap after the group": 2.64,
-    "field": 4.60,
-    "form": -1.55,
-    "topic": -0.08,
-    "atypical": -0.56,
-    "neighbour of only one": -0.89,
+    "constant": 0.10,
+    "accounts": 0.63,
+    "spread of the list": -4.97,
+    "lead over the nearest other": 0.37,
+    "lead over the second other": 0.53,
+    "lead over the field": 3.39,
+    "gap after the group": 2.47,
+    "field": 3.81,
+    "form": -1.34,
+    "atypical": -0.39,
+    "neighbour of only one": -0.83,
+    "other kind": -1.21,
 }
 """`python -m benchmarks fit-links` fits them."""
 _FIELD_FROM = 8
@@ -46,6 +49,11 @@ _LEAST_SPREAD = 0.4
 """Less is chance on a short list, and would make ordinary leads look large."""
 _SMALL = 0.12
 """Added before a logarithm, of the size of a difference in closeness that means nothing."""
+_MIDDLING = (0, 2)
+_USUAL_MIDDLING = 0.2
+_PAIRS_TO_TRUST = 12
+"""On the training lists without such circles, up to that share of the pairs below the upper end are
+middling. On the others, the excess of false links is about the square of this share's."""
 
 
 class Links(NamedTuple):
@@ -58,10 +66,11 @@ class Links(NamedTuple):
 
 
 def nearest_pairs(
-    neighbours: Array, searches: Searches, top: int, fdr: float, tested: Array
+    neighbours: Array, searches: Searches, top: int, fdr: float, tested: Array, log_g: Array
 ) -> Links:
     """Each account with its `top` nearest, from `[account, rank]`, and any other pair that is a
-    link. A q-value is NaN unless both accounts are `tested`."""
+    link. A q-value is NaN unless both accounts are `tested`, and the pair is in range. `log_g` is
+    each account's log odds of being of another kind than the rest."""
     accounts = len(neighbours)
     own = np.arange(accounts)[:, None]
     keys = np.minimum(own, neighbours) * accounts + np.maximum(own, neighbours)
@@ -69,25 +78,31 @@ def nearest_pairs(
     place = place.reshape(keys.shape)
     counted = (np.arange(keys.shape[1]) < NEIGHBOURS) | ~np.isin(place, place[:, :NEIGHBOURS])
     scores = np.bincount(place[counted], searches.closeness[counted]) / np.bincount(place[counted])
-    q = np.where(tested[pairs // accounts] & tested[pairs % accounts], 1.0, np.nan)
+    one, other = np.divmod(pairs, accounts)
+    in_range = ~out_of_range((log_g[one] + log_g[other]) / 2)
+    q = np.where(tested[one] & tested[other] & in_range, 1.0, np.nan)
     if tested.any():
-        first, second, features = link_features(neighbours, searches)
+        first, second, features = link_features(neighbours, searches, log_g)
         statistic = (features * list(COEFFICIENTS.values())).sum(axis=1)
-        both = tested[first] & tested[second]
-        places = np.searchsorted(pairs, first * accounts + second)[both]
-        q[places] = link_q_values(statistic[both], accounts)
+        places = np.searchsorted(pairs, first * accounts + second)
+        both = ~np.isnan(q[places])
+        q[places[both]] = link_q_values(statistic[both], accounts)
     kept = (q <= fdr) | np.isin(np.arange(len(pairs)), place[:, :top])
-    return Links(*np.divmod(pairs[kept], accounts), scores[kept], q[kept])
+    return Links(one[kept], other[kept], scores[kept], q[kept])
 
 
 def link_q_values(statistic: Array, accounts: int) -> Array:
     """Benjamini and Hochberg's rule needs only each p-value times the number of tests."""
     order = np.argsort(-statistic, kind="stable")
-    expected = accounts * np.exp(-statistic[order])
+    below, up_to = np.searchsorted(statistic[order[::-1]], _MIDDLING)
+    share = (up_to - below + _PAIRS_TO_TRUST * _USUAL_MIDDLING) / (up_to + _PAIRS_TO_TRUST)
+    expected = accounts * max(1, share / _USUAL_MIDDLING) ** 2 * np.exp(-statistic[order])
     return q_values(expected / max(1, len(order)), np.ones(len(order)))[np.argsort(order)]
 
 
-def link_features(neighbours: Array, searches: Searches) -> tuple[Array, Array, Array]:
+def link_features(
+    neighbours: Array, searches: Searches, log_g: Array
+) -> tuple[Array, Array, Array]:
     """The pairs that can be linked, and `[pair, feature]` in the order of COEFFICIENTS."""
     closeness, traits = searches.closeness[:, :NEIGHBOURS], searches.traits.astype(float)
     accounts, width = closeness.shape
@@ -110,7 +125,6 @@ def link_features(neighbours: Array, searches: Searches) -> tuple[Array, Array, 
                 np.log(_SMALL + np.maximum(gaps[own, rank] + near - closeness[own, rank], 0)),
                 far,
                 pair[:, FORM],
-                near - pair[:, HABITS],
             ]
         )
 
@@ -122,6 +136,7 @@ def link_features(neighbours: Array, searches: Searches) -> tuple[Array, Array, 
         *(seen_from(first, second) + seen_from(second, first)) / 2,
         np.minimum(atypical[first], atypical[second]),
         _unshared_neighbour(neighbours, closeness, first, second),
+        np.logaddexp(0, (log_g[first] + log_g[second]) / 2),
     ]
     return first, second, np.transpose(features)
 

@@ -13,16 +13,23 @@ def sigmoid(log_odds: Array | float) -> Array:
 
 
 def fit_logistic(
-    values: Array, truth: Array, total_weight: float, prior: Array, precision: Array, steps: int
+    values: Array,
+    truth: Array,
+    total_weight: float,
+    prior: Array,
+    precision: Array,
+    steps: int,
+    scales: Array | float = 1,
 ) -> Array:
     """The slope and offset of log odds that are linear in `values`. Both classes must occur.
+    Each case's offset is multiplied by its scale.
 
     They minimise the weighted log loss plus sum(precision * (fitted - prior)²) / 2. Each class has
     half of `total_weight`, which makes the log odds a log likelihood ratio (Brümmer and du Preez,
     2006). A step is Newton's with p(1 - p) replaced by its bound of 1/4, so it never overshoots
     (Böhning and Lindsay, 1988). The fit starts at `prior`, and takes at most `steps`.
     """
-    inputs = np.stack([values, np.ones(len(values))], axis=1)
+    inputs = np.stack([values, np.ones(len(values)) * scales], axis=1)
     weights = total_weight / 2 / np.where(truth, truth.sum(), (~truth).sum())
     curvature = inputs.T * weights @ inputs / 4 + np.diag(precision)
     fitted = prior
@@ -33,6 +40,12 @@ def fit_logistic(
         if abs(step).max() < _CONVERGED:
             break
     return fitted
+
+
+def balanced_loss(truth: Array, log_odds: Array) -> float:
+    """The mean of the two classes' mean log losses, in bits."""
+    costs = np.logaddexp(0, np.where(truth, -log_odds, log_odds)) / np.log(2)
+    return float(costs[truth].mean() + costs[~truth].mean()) / 2
 
 
 def best_band(margins: Array, truth: Array) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from sklearn import metrics
 
+from lngspark.evidence.logistic import balanced_loss
 from lngspark.kernels.jit import Array
 
 NO_ANSWER = 0.5
@@ -30,8 +31,7 @@ def cllr(truth: Array, log10_lr: Array) -> float | None:
     (Brümmer and du Preez, 2006). 0 is perfect, and 1 is the cost of always saying LR = 1."""
     if truth.all() or not truth.any():
         return None
-    costs = np.logaddexp2(0, np.where(truth, -1, 1) * log10_lr * np.log2(10))
-    return float(costs[truth].mean() + costs[~truth].mean()) / 2
+    return balanced_loss(truth, log10_lr * np.log(10))
 
 
 def verification_figures(truth: Array, answers: Array, scores: Array | None = None) -> Figures:

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from lngspark.evidence.calibration import Calibration, independent_trials
+from lngspark.evidence.calibration import Calibration, Scored, independent_trials
 from lngspark.evidence.null import Null
 from lngspark.evidence.second_stage import Searches, SecondStage, Trend
 from lngspark.kernels.jit import Array
@@ -72,12 +72,11 @@ class OpenSetCalibrator(Struct, frozen=True):
         independent = independent_trials(writers), independent_trials(non_targets.writers)
         truth, prior = np.arange(len(scores)) < len(right), (1.0, float(np.quantile(wrong, 0.8)))
         # A writer who doesn't come first gives no such score at all.
-        ratios = Calibration.fit(
-            scores, truth, np.ones(len(scores)), independent, prior, float(targets.right.mean())
-        )
+        trials = Scored(scores, truth, np.ones(len(scores)), np.zeros(len(scores), bool))
+        ratios = Calibration.fit(trials, independent, prior, float(targets.right.mean()))
         return cls(standardiser, Null.fit(wrong, non_targets.writers), ratios)
 
     def assess(self, searches: Searches) -> tuple[Array, Array]:
         """Each first candidate's log10 LR against an unlisted writer, and its p-value."""
         scores = self.standardiser.scores(searches)
-        return self.ratios.log10_lr(self.ratios.log_odds(scores, 1)), self.null.p_values(scores)
+        return self.ratios.log10_lr(self.ratios.log_odds(scores)), self.null.p_values(scores)

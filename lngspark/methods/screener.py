@@ -220,8 +220,6 @@ class Screener(Struct, frozen=True):
     cuts_copies: ClassVar[bool] = False
     """Whether it is given texts without copied passages, retweets and links. A published method
     gets them whole, as it is defined, and then a copied passage rules out a claim."""
-    has_traits: ClassVar[bool] = False
-    """Whether its rankings have the traits that a claim on a link rests on."""
 
     @classmethod
     def of(cls, settings: Settings, model: Verifier | None) -> Self:

@@ -124,13 +124,14 @@ def cautious(verdict: Verdict, problem: Problem) -> Verdict:
     if verdict.decision == "undecided":
         return verdict
     _, words, shared = without_shared(sorted(set(problem.known)), problem.questioned)
+    reason = too_few_words(min(sum(words[:-1]), words[-1]))
     if verdict.decision == "same" and shared[-1]:
         reason = Reason.COUNTS_COPIES.worded(what="passages that are in the known texts")
-    elif (fewest := min(sum(words[:-1]), words[-1])) < LEAST_WORDS_TO_DECIDE:
-        reason = Reason.TOO_FEW_WORDS.worded(words=fewest, least=LEAST_WORDS_TO_DECIDE)
-    else:
-        return verdict
-    return changed(verdict, decision="undecided", reason=reason)
+    return changed(verdict, decision="undecided", reason=reason) if reason else verdict
+
+
+def too_few_words(fewest: int, least: int = LEAST_WORDS_TO_DECIDE) -> str | None:
+    return Reason.TOO_FEW_WORDS.worded(words=fewest, least=least) if fewest < least else None
 
 
 class Shortfall(NamedTuple):

@@ -6,9 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from lngspark.errors import InputError
+from lngspark.evidence.kind import other_kind
 from lngspark.evidence.links import LEAST_ACCOUNTS, NEIGHBOURS, clusters, nearest_pairs
 from lngspark.evidence.second_stage import Searches
+from lngspark.execution.engine import one_thread
 from lngspark.kernels.jit import Array
+from lngspark.methods.fusion.screener import FusionScreener
 from lngspark.methods.screener import FitContext, Screener
 from lngspark.methods.verifier import Verifier
 from lngspark.pipelines import prepare
@@ -16,7 +19,8 @@ from lngspark.pipelines.job import Input, Job, Tables
 from lngspark.pipelines.run import Call, Run, running
 from lngspark.pipelines.stages import outputs
 from lngspark.pipelines.stages.authors import Authors, CountedAuthors
-from lngspark.pipelines.stages.gallery import gallery_of
+from lngspark.pipelines.stages.gallery import Gallery
+from lngspark.pipelines.stages.typicality import among_themselves
 from lngspark.reading.records import Record
 from lngspark.reasons import Reason
 
@@ -52,6 +56,16 @@ class Linking(NamedTuple):
     record: dict[str, Any]
 
 
+class Neighbourhoods(NamedTuple):
+    authors: Authors
+    screener: Screener
+    neighbours: Array
+    """Each account's, nearest first."""
+    searches: Searches
+    log_g: Array
+    """Each account's log odds of being of another kind than the rest."""
+
+
 def link(
     location: str, model: str | None, background: str | None, call: Call
 ) -> tuple[Run, pa.Table]:
@@ -75,10 +89,12 @@ def find_links(
     background: Input[Record] | None = None,
 ) -> Linking:
     """The job, for every shell."""
-    authors, screener, neighbours, searches = nearest_accounts(job, accounts, model, background)
+    authors, screener, neighbours, searches, log_g = nearest_accounts(
+        job, accounts, model, background
+    )
     names, count, settings = authors.names, len(authors.names), job.settings
     untested = None
-    if not screener.has_traits:
+    if not isinstance(screener, FusionScreener):
         untested = Reason.LINKS_NEED_FUSION
     elif authors.shingles is None:
         untested = Reason.HIDES_COPIES
@@ -86,9 +102,18 @@ def find_links(
         untested = Reason.FEW_ACCOUNTS
     tested = (authors.census["chars"].to_numpy() >= _LEAST_CHARS) & (untested is None)
     first, second, scores, q = nearest_pairs(
-        neighbours, searches, settings.top, settings.fdr, tested
+        neighbours, searches, settings.top, settings.fdr, tested, log_g
     )
-    same, doubt = q <= settings.fdr, (untested or Reason.SMALL_ACCOUNT).worded()
+    same, unlike = q <= settings.fdr, (log_g[[first, second]] > 0).sum(axis=0)
+    doubts = [
+        Reason.WEAK_EVIDENCE.worded(),
+        *(
+            Reason.UNLIKE_ACCOUNTS.worded(sides=own)
+            for own in ("one account is", "both accounts are")
+        ),
+        (untested or Reason.SMALL_ACCOUNT).worded(),
+    ]
+    causes = np.where(tested[first] & tested[second], unlike * (np.isnan(q) | (unlike == 2)), 3)
     groups = np.zeros(len(first), np.int64)
     groups[same] = clusters(first[same], second[same], count)
     pair = [names.take(first), names.take(second)]
@@ -99,7 +124,7 @@ def find_links(
         pa.array(q, from_pandas=True),
         pa.array(["undecided", "same"]).take(same.astype(int)),
         pa.array(groups, mask=~same),
-        pa.array([Reason.WEAK_EVIDENCE.worded(), doubt]).take(pa.array(np.isnan(q) * 1, mask=same)),
+        pa.array(doubts).take(pa.array(causes, mask=same)),
     ]
     votes = [*pair, pa.repeat(screener.method, len(first)), -scores, scores, np.ones(len(first))]
     tables = {"results": pa.table(results, schema=RESULTS), "votes": pa.table(votes, schema=VOTES)}
@@ -112,9 +137,8 @@ def nearest_accounts(
     accounts: Input[Record],
     model: Verifier | None = None,
     background: Input[Record] | None = None,
-) -> tuple[Authors, Screener, Array, Searches]:
-    """With each account's neighbours, nearest first. The driver holds those, and never all
-    pairs."""
+) -> Neighbourhoods:
+    """The driver holds these, and never all pairs."""
     authors, screener = prepare.listed_authors(job, accounts, model, joint=False)
     others = prepare.background_authors(job, background, screener)
     counted = CountedAuthors(others, screener) if others else None
@@ -123,7 +147,15 @@ def nearest_accounts(
         if len(authors.names) < 2:
             raise InputError("Linking needs at least two accounts.")
         passages = authors.together(screener).keep()
-        gallery = gallery_of(authors, screener, context, passages)
+        corpus, log_g = CountedAuthors(authors, screener), np.full(len(authors.names), -np.inf)
+        with one_thread():
+            gallery = Gallery(
+                authors, passages, screener, screener.learn(corpus, context), job.settings
+            )
         own, neighbours, searches = gallery.others(passages, max(job.settings.top, NEIGHBOURS))
+        if isinstance(screener, FusionScreener) and corpus.listed >= LEAST_ACCOUNTS:
+            log_g = other_kind(
+                among_themselves(authors, passages, corpus.sample, screener, context)
+            )
     order = np.argsort(own)
-    return authors, screener, neighbours[order], searches.take(order)
+    return Neighbourhoods(authors, screener, neighbours[order], searches.take(order), log_g)

@@ -17,7 +17,7 @@ from lngspark.methods.verifier import Verifier
 from lngspark.pipelines import prepare
 from lngspark.pipelines.job import Input, Job, Tables
 from lngspark.pipelines.run import Call, Run, running
-from lngspark.pipelines.stages import on_the_list, outputs
+from lngspark.pipelines.stages import decoys, on_the_list, outputs
 from lngspark.pipelines.stages.authors import Authors, CountedAuthors
 from lngspark.pipelines.stages.calibrating import calibrate, run_trials
 from lngspark.pipelines.stages.decisions import ANSWERS, RESULTS, VOTES, decide, queries
@@ -91,26 +91,42 @@ def _rank(
     settings, engine, corpus = job.settings, job.engine, CountedAuthors(authors, screener)
     others = CountedAuthors(background, screener) if background else None
     context = FitContext(settings, model, others)
+    names, own_texts, top, why = (
+        authors.names,
+        corpus,
+        max(settings.top, RIVALS),
+        Reason.UNCALIBRATED,
+    )
     with job.stage("screening"):
+        if isinstance(filled := decoys.filled(authors, corpus, screener, context), Reason):
+            why = filled
+        else:
+            authors, corpus, context = (
+                filled,
+                CountedAuthors(filled, screener),
+                FitContext(settings),
+            )
+            top = corpus.listed
         # Reading a file and fitting the scorer take one core, so these three run side by side.
         with one_thread(), ThreadPoolExecutor(2) as beside:
-            for own in filter(None, (corpus, others)):
+            for own in filter(None, (corpus, context.background)):
                 own.sample  # noqa: B018  # Drawn once, before several threads want it.
             trials = beside.submit(run_trials, corpus, screener, context, engine)
             scorer = beside.submit(screener.learn, corpus, context)
             texts = read_texts(prepare.known_texts_copies(job, screener, authors, background))
         gallery = Gallery(authors, authors.together(screener), screener, scorer.result(), settings)
         calibrator = calibrate(trials.result(), corpus, gallery, engine)
-        refit, top = (
-            partial(gallery_of, screener=screener, context=context),
-            max(settings.top, RIVALS),
-        )
-        rankings = on_the_list.search(texts.map(queries), authors, gallery, refit, top)
-        within = Range.of(corpus.drawn, authors, screener)
-        batches = decide(rankings, calibrator, within, engine.share(authors.names), settings)
+        refit = partial(gallery_of, screener=screener, context=context)
+        asked = texts.map(queries)
+        rankings = on_the_list.search(asked, authors, gallery, refit, top, len(names) > 1)
+        if unnamed := corpus.listed - len(names):
+            rankings = rankings.map(partial(decoys.without, listed=len(names)))
+        everyone = engine.share(pa.concat_arrays([names, pa.nulls(unnamed, names.type)]))
+        within = Range.of(own_texts.drawn, authors, screener, why)
+        batches = decide(rankings, calibrator, within, everyone, settings)
     if authors.shingles is None:
         job.note(f"No claims from {Reason.HIDES_COPIES.worded()}.")
-    counts = {"authors": corpus.listed, "blocks": gallery.blocks, "calibrated": bool(calibrator)}
+    counts = {"authors": len(names), "blocks": gallery.blocks, "calibrated": bool(calibrator)}
     return Screening(batches, texts.map(_unranked), {"counts": counts, "method": screener.method})
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from lngspark.evidence.calibration import Calibration
 from lngspark.kernels.counts import Counts, offsets_of
@@ -50,8 +51,6 @@ class _Learnt(Struct):
 class _Language(Struct):
     space: _Learnt | None
     calibration: Calibration | None
-    plain_bar: float
-    unusual: float
 
 
 class FusionFormat1(Struct):
@@ -73,14 +72,17 @@ def _scorer(stored: _Language) -> PairScorer:
     would be too easy. The stored calibration knew. It is kept, and moved to the core's scale by
     the mean and deviation of different-author trials.
     """
-    cohort, calibration = None, stored.calibration and stored.calibration.bounded()
+    cohort, calibration = None, stored.calibration
+    if calibration:
+        floor = min(float(calibration.different.mean()), calibration.threshold)
+        calibration = replace(calibration, floor=floor).bounded()
     if stored.space:
         counts = stored.space.cohort
         reference = _reference(counts)
         writers = np.unique(counts.writers, return_inverse=True)[1]
         cohort = Cohort.fit(reference, counts.sketches, writers)
         calibration = calibration and calibration.rescaled(_non_target_evidence(reference))
-    return PairScorer(cohort, calibration, stored.plain_bar, stored.unusual)
+    return PairScorer(cohort, calibration)
 
 
 def _non_target_evidence(reference: Reference) -> Array:

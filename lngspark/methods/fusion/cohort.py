@@ -22,7 +22,6 @@ from lngspark.text.passages import chunks
 from lngspark.text.tokens import tokenise
 
 LEAST_CHUNKS = 8
-_DISTANCE_CANDIDATES = 4000
 _GROUPS = 8
 _REFITS_KEPT = 36
 """Writers are left out by whole groups. A case has one writer or two, so a batch of any size needs
@@ -39,10 +38,8 @@ class Cohort(Struct, frozen=True, dict=True):
 
     @classmethod
     def fit(cls, reference: Reference, sketches: Array, sketch_writers: Array) -> Self:
-        impostors = Impostors.fit(reference)
-        commonest = np.sort(impostors.core.table.keys[:_DISTANCE_CANDIDATES])
-        distance = CohortDistance.fit(reference.counts, commonest)
-        return cls(reference, sketches, sketch_writers, impostors, distance)
+        fitted = Impostors.fit(reference), CohortDistance.fit(reference)
+        return cls(reference, sketches, sketch_writers, *fitted)
 
     def compare(self, known: Sequence[str], questioned: Sequence[str]) -> Comparison | None:
         """From each side's passages. None if nearly all of the cohort is by these texts' writers.
@@ -59,8 +56,7 @@ class Cohort(Struct, frozen=True, dict=True):
         sides = np.array([0, len(known), len(known) + len(questioned)])
         starts, bounds = chunks(np.diff(tokens.code_bounds), sides, self.reference.chunk_chars)
         counts = count(tokens, self.reference.views, starts)
-        distances = np.split(self.distance.of(counts), bounds[1:2])
-        return _compare(impostors, counts, bounds, float(min(map(np.mean, distances))))
+        return _compare(impostors, counts, bounds, self.distance.of(counts, bounds))
 
     @cached_property
     def _without(self) -> Callable[[frozenset[int]], Impostors | None]:
@@ -72,7 +68,7 @@ class Cohort(Struct, frozen=True, dict=True):
         return refit
 
 
-def _compare(impostors: Impostors, counts: Counts, bounds: Array, distance: float) -> Comparison:
+def _compare(impostors: Impostors, counts: Counts, bounds: Array, atypicality: Array) -> Comparison:
     core, voters = impostors.core, impostors.core.voters
     vectors = core.represent(counts, bounds)
     known, questioned = vectors.part(0, 1), vectors.part(1, 2)
@@ -81,4 +77,4 @@ def _compare(impostors: Impostors, counts: Counts, bounds: Array, distance: floa
     found = zip(voters.names, own, voters.weights.tolist(), strict=True)
     votes = [Vote(name, -vote, vote, weight) for name, vote, weight in found]
     features = partial(feature_parts, core, known, questioned, scores[0], divisors[0])
-    return Comparison(votes, features, distance)
+    return Comparison(votes, features, atypicality)

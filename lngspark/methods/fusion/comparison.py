@@ -1,8 +1,10 @@
 """What comparing a problem's two sides yields, with a cohort or without."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from lngspark.evidence.kind import other_kind
 from lngspark.kernels.jit import Array
 from lngspark.methods.verifier import Vote
 
@@ -11,9 +13,13 @@ class Comparison(NamedTuple):
     votes: list[Vote]
     features: Callable[[], tuple[Array, Array]]
     """Keys, and their parts in the evidence; a key may come twice. Only a report needs them."""
-    cohort_distance: float = 0.0
-    """The lesser of the two sides'. Two texts that are both far from the cohort differ from it in
-    the same ways, and so look alike whoever wrote them."""
+    atypicality: Array | None = None
+    """`[known | questioned, measure]`: how unlike the cohort's writers each side is."""
+
+    @property
+    def other_kind(self) -> float:
+        """The log odds that the case is of a kind of writing that the cohort lacks."""
+        return -math.inf if self.atypicality is None else float(other_kind(self.atypicality).mean())
 
     @property
     def evidence(self) -> float:

@@ -40,7 +40,10 @@ def explain(
     explanation = Explanation([], [], shortened=texts != [*whole[0], *whole[1]])
     if scorer and comparison:
         trace = _Trace(pair, scorer, comparison)
-        weights, calibration = trace.along(texts), scorer.calibration
+        weights, calibration = (
+            trace.along(texts),
+            scorer.calibration and scorer.calibration.at(pair.words),
+        )
         explanation = replace(
             explanation,
             evidence=comparison.evidence,

@@ -16,7 +16,7 @@ from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.scoring import regimes
 from lngspark.methods.fusion.statistics import Origins
 from lngspark.methods.fusion.vectors import densely, encode, represent
-from lngspark.methods.fusion.views import HASH_BITS, NUMBERS
+from lngspark.methods.fusion.views import in_views
 
 _CHUNKS_A_TURN = 4
 _GOLDEN_RATIO = 0.618034
@@ -55,11 +55,7 @@ def learn(
 
 def _worth(reference: Reference, p: Parameters) -> float:
     """The count of writers, in which one with little text is a part of one."""
-    counts = reference.counts
-    words = counts._replace(
-        counts=counts.counts * (counts.keys[:, 0] >> HASH_BITS == NUMBERS["words"])
-    )
-    tokens = np.bincount(reference.writers, words.totals())
+    tokens = np.bincount(reference.writers, in_views(reference.counts, "words").totals())
     return float(np.minimum(tokens / p.tokens_of_a_writer, 1).sum())
 
 

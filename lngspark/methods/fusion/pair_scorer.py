@@ -1,32 +1,39 @@
 """What fusion knows of one language, and the verdict that follows for a problem."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from lngspark.evidence.calibration import LEAST_LOG10_LR, Calibration, score_of
+from lngspark.evidence.kind import allowing_for_kind, other_kind, out_of_range
 from lngspark.methods.fusion.cohort import Cohort
 from lngspark.methods.fusion.comparison import Comparison
-from lngspark.methods.fusion.parameters import (
-    FAR_BEYOND_UNUSUAL,
-    LEARNT,
-    PLAIN,
-    PLAIN_WEIGHTS,
-    Thresholds,
-)
+from lngspark.methods.fusion.parameters import LEARNT, PLAIN, PLAIN_WEIGHTS, Thresholds
 from lngspark.methods.fusion.plain import compare_plainly
 from lngspark.methods.fusion.text_pair import TextPair
-from lngspark.methods.verifier import LEAST_WORDS_TO_DECIDE, Decision, Verdict
+from lngspark.methods.verifier import LEAST_WORDS_TO_DECIDE, Decision, Verdict, too_few_words
 from lngspark.reasons import Reason
 
 _PLAIN_PASSAGE_CHARS = 6000
 
 
+class Measured(NamedTuple):
+    """All that a verdict follows from."""
+
+    evidence: float
+    other_kind: float
+    words: float
+    fewest_words: int
+
+    @classmethod
+    def of(cls, pair: TextPair, comparison: Comparison) -> "Measured":
+        return cls(comparison.evidence, comparison.other_kind, pair.words, pair.fewest_words)
+
+
 class PairScorer(Struct, frozen=True):
     cohort: Cohort | None = None
     calibration: Calibration | None = None
-    plain_bar: float = PLAIN.threshold
-    """What a plain comparison must reach to back a `same`."""
-    unusual: float = 1.0
-    """A cohort distance that hardly any validation problem had."""
 
     @property
     def thresholds(self) -> Thresholds:
@@ -44,57 +51,48 @@ class PairScorer(Struct, frozen=True):
         known, questioned = pair.passages(self.passage_chars)
         return (self.cohort.compare if self.cohort else compare_plainly)(known, questioned)
 
-    def compare_in_range(self, pair: TextPair) -> tuple["PairScorer", Comparison] | None:
-        """The comparison, and the scorer that made it: a plain one, far outside the cohort."""
-        comparison = self.compare(pair)
-        if comparison and comparison.cohort_distance > FAR_BEYOND_UNUSUAL * self.unusual:
-            return PairScorer().compare_in_range(pair)
-        return (self, comparison) if comparison else None
-
-    def verdict(self, pair: TextPair, comparison: Comparison) -> Verdict:
-        evidence, calibration, thresholds = comparison.evidence, self.calibration, self.thresholds
-        log10_lr, abstains = None, False
-        if calibration:
-            log_odds = float(calibration.log_odds(evidence, pair.words))
-            log10_lr, abstains = (
-                float(calibration.log10_lr(log_odds)),
-                abs(log_odds) < calibration.band(),
+    def verdict(self, measured: Measured) -> Verdict:
+        """With no calibration there is no ratio, and default thresholds decide."""
+        evidence, log_g, words, fewest_words = measured
+        log10_lr, abstains, notes = None, False, []
+        if self.calibration:
+            calibration, least = self.calibration.at(words), LEAST_WORDS_TO_DECIDE
+            log_odds, doubt = float(calibration.log_odds(evidence)), Reason.TOO_WEAK.worded()
+            abstains = abs(log_odds) < calibration.band()
+            plainly, log10_lr = (
+                float(calibration.log10_lr(own))
+                for own in (log_odds, allowing_for_kind(log_odds, log_g))
             )
-            least, decisive = LEAST_WORDS_TO_DECIDE, calibration.decisive(evidence, log10_lr)
-            decisive &= log_odds < 0 or evidence > thresholds.floor
-            doubt = "the evidence is too weak to decide"
+            would, decides = (abs(own) >= LEAST_LOG10_LR for own in (plainly, log10_lr))
+            notes = [Reason.BOUNDED.worded()] * (log10_lr in calibration.bounds)
         else:
-            log_odds = thresholds.slope * (evidence - thresholds.threshold)
-            least, decisive = (
-                thresholds.least_words,
-                not thresholds.different < evidence < thresholds.same,
+            slope, threshold, same, different, least = astuple(self.thresholds)
+            log_odds, doubt = slope * (evidence - threshold), Reason.NEEDS_BACKGROUND.worded()
+            would, decides = (
+                not different < threshold + own / slope < same
+                for own in (log_odds, float(allowing_for_kind(log_odds, log_g)))
             )
-            doubt = "the evidence is too weak to decide: add a background, filed by author"
-        if self.cohort and log_odds > 0 and (decisive or (log10_lr or 0) >= LEAST_LOG10_LR):
-            objection = self._objection(pair, comparison)
-            decisive, doubt = decisive and not objection, objection or doubt
-            log10_lr = None if objection else log10_lr
-        if pair.fewest_words < least:
-            decisive, doubt = (
-                False,
-                Reason.TOO_FEW_WORDS.worded(words=pair.fewest_words, least=least),
-            )
-        decision: Decision = (
-            "undecided" if not decisive else "same" if log_odds > 0 else "different"
-        )
-        bounded = calibration and log10_lr in calibration.bounds
-        reason = (
-            "; ".join([doubt] * (not decisive) + [Reason.BOUNDED.worded()] * bool(bounded)) or None
-        )
-        return Verdict(
-            float(score_of(log_odds)), decision, reason, log10_lr, abstains, comparison.votes
-        )
+        if out_of_range(log_g):
+            log10_lr, decides, notes = None, False, []
+        elif would and not decides:
+            doubt = Reason.PARTLY_UNLIKE.worded()
+        if shortfall := too_few_words(fewest_words, least):
+            decides, doubt = False, shortfall
+        decision: Decision = "undecided" if not decides else "same" if log_odds > 0 else "different"
+        reason = "; ".join([doubt] * (not decides) + notes) or None
+        return Verdict(float(score_of(log_odds)), decision, reason, log10_lr, abstains)
 
-    def _objection(self, pair: TextPair, comparison: Comparison) -> str | None:
-        """Two texts of a kind that the cohort lacks differ from it in the same ways, whoever wrote
-        them. A plain comparison has no cohort to be misled by."""
-        if comparison.cohort_distance > self.unusual:
-            return Reason.UNLIKE_BACKGROUND.worded()
-        if (plain := PairScorer().compare(pair)) and plain.evidence < self.plain_bar:
-            return "the texts stand out from the background alike, but differ much from each other"
+
+def unlike_background(comparison: Comparison) -> str | None:
+    """Why a case is out of its cohort's range, if it is."""
+    if comparison.atypicality is None or not out_of_range(comparison.other_kind):
         return None
+    known, questioned = other_kind(comparison.atypicality) > 0
+    sides = (
+        "both sides are"
+        if known and questioned
+        else "the known texts are"
+        if known
+        else "the questioned text is"
+    )
+    return Reason.UNLIKE_BACKGROUND.worded(sides=sides)

@@ -143,8 +143,6 @@ class Thresholds(Struct, frozen=True):
     same: float
     different: float
     least_words: int
-    floor: float
-    """No `same` below this, whatever validation says: a few writers can make it look too easy."""
 
 
 PARAMETERS = Parameters(
@@ -162,8 +160,8 @@ PARAMETERS = Parameters(
         "clause lengths": 0.5,
     },
 )
-PLAIN = Thresholds(2.5, -1.05, same=-0.3, different=-2.8, least_words=500, floor=-0.7)
-LEARNT = Thresholds(1.30, 1.07, same=3.4, different=-1.1, least_words=300, floor=2.4)
+PLAIN = Thresholds(2.5, -1.05, same=-0.3, different=-2.8, least_words=500)
+LEARNT = Thresholds(1.30, 1.07, same=3.4, different=-1.1, least_words=300)
 PLAIN_WEIGHTS = {
     "words": 0.5,
     "short words": 1.5,
@@ -174,10 +172,6 @@ PLAIN_WEIGHTS = {
 }
 """Of the views, in the comparison with no background."""
 
-# When a case is decided.
 LEAST_WORDS_TO_SCORE = 25
-FAR_BEYOND_UNUSUAL = 1.45
-"""A case this many times further from the reference than is unusual is compared without it."""
-LEAST_UNUSUAL = 0.7
-PLAIN_NON_TARGETS_BELOW = 0.7
-"""A `same` needs a plain comparison above this share of validation's different-author problems."""
+TRIAL_WORDS = (125, 250, 500, 1000)
+"""Validation problems are tried again with each side cut to one of these."""

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from lngspark.kernels.counts import Counts, join_rows
 from lngspark.kernels.jit import Array
-from lngspark.methods.fusion.views import HASH_BITS, NUMBERS
 
 
 class Reference(Struct, frozen=True):
@@ -38,13 +37,10 @@ class Reference(Struct, frozen=True):
         return replace(self, counts=counts, writers=writers, sources=self.sources[rows])
 
     def beside(self, others: "Reference") -> Self:
-        """With other writers after these. They must have been counted in all of these views."""
-        offsets, keys, counts = others.counts
-        kept = np.isin(keys[:, 0] >> HASH_BITS, [NUMBERS[name] for name in self.views])
-        theirs = np.append(0, np.cumsum(kept))[offsets], keys[kept], counts[kept]
+        """With other writers after these, counted in the same views."""
         return replace(
             self,
-            counts=Counts(*join_rows([self.counts, theirs])),
+            counts=Counts(*join_rows([self.counts, others.counts])),
             writers=np.append(self.writers, others.writers + self.writers[-1] + 1),
             sources=np.append(self.sources, others.sources + self.sources.max() + 1),
         )

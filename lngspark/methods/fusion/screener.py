@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from typing import ClassVar, Self
 
 import numpy as np
@@ -23,7 +23,7 @@ from lngspark.methods.fusion.scoring import standard_score
 from lngspark.methods.fusion.traits import traits_of
 from lngspark.methods.fusion.vectors import Vectors
 from lngspark.methods.fusion.verifier import FusionVerifier
-from lngspark.methods.fusion.views import NUMBERS, count
+from lngspark.methods.fusion.views import NUMBERS, count, in_views
 from lngspark.methods.screener import (
     Chunks,
     Corpus,
@@ -50,7 +50,6 @@ class FusionScreener(Screener, frozen=True):
 
     method: ClassVar[str] = "fusion"
     cuts_copies: ClassVar[bool] = True
-    has_traits: ClassVar[bool] = True
     sample_chars: ClassVar[int] = 3600 * CHUNK_CHARS
     views: tuple[str, ...] = ("words", "word pairs", "affixes", "patterns")
     chunk: int = CHUNK_CHARS
@@ -83,18 +82,25 @@ class FusionScreener(Screener, frozen=True):
         return (count(tokenise(texts), self.views, groups),)
 
     def learn(self, corpus: Corpus, context: FitContext) -> Scorer:
-        """A background's and a model's writers join the listed ones in the reference."""
-        reference = self.reference(corpus.sample)
-        reference = replace(reference, listed=len(corpus.sample.numbers), distinct=context.distinct)
-        if context.background:
-            reference = reference.beside(self.reference(context.background.sample))
-        if isinstance(context.model, FusionVerifier):
-            others = context.model.reference_for(corpus.language)
-            if not set(self.views) <= set(others.views):
-                raise InputError("The model lacks features that the index has. Train it again.")
-            reference = reference.beside(others)
-        core = learn(reference, authors=corpus.listed)[0]
+        core = learn(self.population(corpus.sample, context), authors=corpus.listed)[0]
         return _FusionScorer(core, corpus.sample.numbers, context.settings)
+
+    def population(self, sample: Sample, context: FitContext) -> Reference:
+        """The listed authors' sample, and then a background's and a model's writers."""
+        own = replace(self.reference(sample), listed=len(sample.numbers), distinct=context.distinct)
+        others = self.others(sample.language, context)
+        return own.beside(others) if others else own
+
+    def others(self, language: str, context: FitContext) -> Reference | None:
+        found = [self.reference(context.background.sample)] if context.background else []
+        if isinstance(context.model, FusionVerifier):
+            stored = context.model.reference_for(language)
+            if not set(self.views) <= set(stored.views):
+                raise InputError("The model lacks features that the index has. Train it again.")
+            found.append(
+                replace(stored, views=self.views, counts=in_views(stored.counts, *self.views))
+            )
+        return reduce(Reference.beside, found) if found else None
 
     def reference(self, sample: Sample) -> Reference:
         return Reference(self.views, self.chunk, sample.tally[0], sample.authors, sample.sources)

@@ -41,6 +41,19 @@ class TextPair(NamedTuple):
         )
         return known, questioned
 
+    def cut(self, words: int) -> "TextPair":
+        """With about the first so many words of each side."""
+        room, known = sum(map(len, self.known)) * words // self.known_words, []
+        for text in self.known:
+            known += [text[:room]] if room > 0 else []
+            room -= len(text)
+        return self._replace(
+            known=known,
+            questioned=self.questioned[: len(self.questioned) * words // self.questioned_words],
+            known_words=min(words, self.known_words),
+            questioned_words=min(words, self.questioned_words),
+        )
+
     @property
     def fewest_words(self) -> int:
         return min(self.known_words, self.questioned_words)

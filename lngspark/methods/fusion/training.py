@@ -1,37 +1,32 @@
 """Learning one language's scorer, and measuring it on problems that it has not seen."""
 
 from collections.abc import Hashable, Sequence
-from itertools import compress
+from itertools import compress, cycle
 from typing import NamedTuple
 
 import numpy as np
 
-from lngspark.evidence.calibration import TRIALS_A_WRITER, Calibration, score_of
+from lngspark.evidence.calibration import TRIALS_A_WRITER, Calibration, Scored
 from lngspark.execution.engine import Engine
 from lngspark.kernels.jit import Array
 from lngspark.methods.folds import assign_folds, components
 from lngspark.methods.fusion.cohort import LEAST_CHUNKS, Cohort
-from lngspark.methods.fusion.pair_scorer import PairScorer
-from lngspark.methods.fusion.parameters import (
-    LEAST_UNUSUAL,
-    LEAST_WORDS_TO_SCORE,
-    PLAIN_NON_TARGETS_BELOW,
-)
+from lngspark.methods.fusion.pair_scorer import Measured, PairScorer
+from lngspark.methods.fusion.parameters import LEAST_WORDS_TO_SCORE, TRIAL_WORDS
 from lngspark.methods.fusion.text_pair import TextPair
 from lngspark.methods.fusion.training_texts import MOST_TEXTS, TrainingTexts
+from lngspark.methods.fusion.validation import Validation
 from lngspark.text.problems import Problem, Text
 
 _TEXTS_TO_LEARN_FROM = 16
+_MOST_SHORTENED = 600
 
 
-class Validation(NamedTuple):
-    """For each problem that could be scored, what the folds without it made of it."""
-
-    truth: Array
-    folds: Array
-    log_odds: Array
-    log10_lr: Array
-    answers: Array
+class _Trial(NamedTuple):
+    problem: int
+    """Its place in its fold."""
+    shortened: bool
+    measured: Measured
 
 
 def train_scorer(
@@ -49,59 +44,50 @@ def train_scorer(
         writers = np.array([writer_of[text] for text in texts])
         sources = components([[origins[text]] for text in texts])
         counted = TrainingTexts.of(texts, writers, sources, engine)
+    step = 1 + len(problems) // (_MOST_SHORTENED + 1)
     tasks = [(np.ones(len(texts), bool), []), *zip(unseen, held_out, strict=True)]
-    (cohort, _), *results = engine.run_each(_fit_and_try, counted, tasks, "Training")
-    tried, measures = [], []
-    for fold, (held, (_, outcomes)) in enumerate(zip(held_out, results, strict=True)):
-        tried += list(compress(held, outcomes))
-        measures += [(fold, *outcome) for outcome in outcomes if outcome]
+    (cohort, _), *results = engine.run_each(_fit_and_try, (counted, step), tasks, "Training")
+    found = [(fold, trial) for fold, (_, own) in enumerate(results) for trial in own]
+    tried = [held_out[fold][trial.problem] for fold, trial in found]
     if len({problem.same for problem in tried}) < 2:
         return PairScorer(cohort), None
-    fold_numbers, evidence, words, distances = np.transpose(measures)
-    truth, thresholds = np.array([problem.same for problem in tried]), PairScorer(cohort).thresholds
-
-    def calibrate(rows: Array) -> Calibration:
-        if len(set(truth[rows])) < 2:
-            rows = np.ones(len(truth), bool)
-        independent = _independent(list(compress(tried, rows)), writer_of)
-        prior = thresholds.slope, thresholds.threshold
-        return Calibration.fit(evidence[rows], truth[rows], words[rows], independent, prior)
-
-    log_odds, log10_lr, answers = np.zeros((3, len(truth)))
-    for fold in np.unique(fold_numbers):
-        own, calibration = fold_numbers == fold, calibrate(fold_numbers != fold)
-        log_odds[own] = calibration.log_odds(evidence[own], words[own])
-        log10_lr[own] = calibration.log10_lr(log_odds[own])
-        answers[own] = np.where(abs(log_odds) < calibration.band(), 0.5, score_of(log_odds))[own]
-    non_targets = [problem for problem in tried if not problem.same]
-    plain = engine.run_each(
-        _plain_evidence, None, non_targets[:: 1 + len(non_targets) // 150], "Training"
+    fold_of, measured = np.array([fold for fold, _ in found]), [own.measured for _, own in found]
+    trials = Scored(
+        np.array([own.evidence for own in measured]),
+        np.array([problem.same for problem in tried]),
+        np.array([own.words for own in measured]),
+        np.array([trial.shortened for _, trial in found]),
     )
-    bar = float(np.quantile(plain, PLAIN_NON_TARGETS_BELOW))
-    margin = 1.05 + 5 / len(set(writer_of.values()))  # A few writers show little of the range.
-    unusual = max(LEAST_UNUSUAL, margin * float(np.quantile(distances, 0.95)))
-    scorer = PairScorer(cohort, calibrate(np.ones(len(truth), bool)), bar, unusual)
-    return scorer, Validation(truth, fold_numbers.astype(int), log_odds, log10_lr, answers)
+
+    def scorer(rows: Array) -> PairScorer:
+        rows = rows if len(set(trials.truth[rows])) == 2 else np.ones(len(rows), bool)
+        independent = _independent(list(compress(tried, rows & ~trials.shortened)), writer_of)
+        usual = PairScorer(cohort).thresholds
+        prior = usual.slope, usual.threshold
+        return PairScorer(cohort, Calibration.fit(trials.take(rows), independent, prior))
+
+    without = {fold: scorer(fold_of != fold) for fold in np.unique(fold_of)}
+    verdicts = [without[fold].verdict(own) for fold, own in zip(fold_of, measured, strict=True)]
+    return scorer(fold_of >= 0), Validation(trials, fold_of, verdicts)
 
 
 def _fit_and_try(
-    counted: TrainingTexts | None, task: tuple[Array, list[Problem]]
-) -> tuple[Cohort | None, list[tuple[float, ...] | None]]:
-    """With no problems to try, the cohort itself is what is wanted."""
-    kept, problems = task
-    scorer = PairScorer(counted.cohort(kept) if counted else None)
-    outcomes: list[tuple[float, ...] | None] = []
-    for pair in map(TextPair.of, problems):
-        comparison = scorer.compare(pair) if pair.fewest_words >= LEAST_WORDS_TO_SCORE else None
-        outcomes.append(
-            (comparison.evidence, pair.words, comparison.cohort_distance) if comparison else None
-        )
-    return None if problems else scorer.cohort, outcomes
-
-
-def _plain_evidence(_: None, problem: Problem) -> float:
-    comparison = PairScorer().compare(TextPair.of(problem))
-    return comparison.evidence if comparison else 0.0
+    common: tuple[TrainingTexts | None, int], task: tuple[Array, list[Problem]]
+) -> tuple[Cohort | None, list[_Trial]]:
+    """With no problems to try, the cohort itself is what is wanted. One in `step` of each kind of
+    problem is tried again with less text, at each length in turn."""
+    (counted, step), (kept, problems) = common, task
+    scorer, trials = PairScorer(counted.cohort(kept) if counted else None), []
+    lengths = [own for words in TRIAL_WORDS for own in [words, *[None] * (step - 1)]]
+    turns = {same: cycle(lengths) for same in (True, False)}
+    for number, problem in enumerate(problems):
+        whole, words = TextPair.of(problem), next(turns[bool(problem.same)])
+        shorter = [whole.cut(words)] if counted and words and 1.5 * words < whole.words else []
+        for pair in [whole, *shorter] if whole.fewest_words >= LEAST_WORDS_TO_SCORE else []:
+            if not (comparison := scorer.compare(pair)):
+                break
+            trials.append(_Trial(number, pair is not whole, Measured.of(pair, comparison)))
+    return None if problems else scorer.cohort, trials
 
 
 def writers_of(problems: Sequence[Problem], background: Sequence[Text]) -> dict[str, int]:

@@ -5,26 +5,23 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import ClassVar, Self
 
-import numpy as np
-
 from lngspark.errors import InputError
 from lngspark.execution.engine import Engine
 from lngspark.methods.explanation import Explanation
 from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.explaining import explain
-from lngspark.methods.fusion.pair_scorer import PairScorer
+from lngspark.methods.fusion.pair_scorer import Measured, PairScorer, unlike_background
 from lngspark.methods.fusion.parameters import LEAST_WORDS_TO_SCORE
 from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.text_pair import TextPair
-from lngspark.methods.fusion.training import Validation, train_scorer
+from lngspark.methods.fusion.training import train_scorer
 from lngspark.methods.pairing import can_pair, make_problems
-from lngspark.methods.verifier import Figures, Verdict, Verifier, too_little_text
+from lngspark.methods.verifier import Verdict, Verifier, too_little_text
 from lngspark.reasons import Reason
 from lngspark.settings import Settings
 from lngspark.text.language import UNKNOWN, language_of, main_language
 from lngspark.text.problems import Problem, Text
 
-_SET_ASIDE = "the background was set aside, as its texts are of another kind than these"
 _STRAY_SHARE = 0.02
 """A language this rare in training is a slip of detection, or too little to learn from."""
 
@@ -63,7 +60,7 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
                     settings.folds,
                     engine,
                 )
-                tables += [_figures(language, validation)] if validation else []
+                tables += validation.figures(language) if validation else []
         return cls(language=settings.language, scorers=scorers, validation=tables)
 
     @property
@@ -131,9 +128,8 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
         scorer, notes, compared = self.scorer_for(pair), [], None
         if isinstance(scorer, str):
             verdict = Verdict.unscored(scorer)
-        elif compared := scorer.compare_in_range(pair):
-            verdict = compared[0].verdict(pair, compared[1])
-            notes += [] if compared[0] is scorer else [_SET_ASIDE]
+        elif comparison := scorer.compare(pair):
+            verdict, compared = _verdict(scorer, pair, comparison)
         else:
             verdict = Verdict.unscored("the model's texts are nearly all copies of these")
         if words := pair.shared_words:
@@ -144,21 +140,13 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
         return dataclasses.replace(verdict, reason=reason, left_out=pair.left_out), compared
 
 
-def _figures(language: str, validation: Validation) -> Figures:
-    from lngspark.evidence.metrics import auc, c_at_1, cllr
-
-    truth, folds, log_odds, log10_lr, answers = validation
-    parts = [(f"fold {fold + 1}", folds == fold) for fold in np.unique(folds)]
-    rows: list[list[str | int | float | None]] = [
-        [
-            name,
-            int(held.sum()),
-            auc(truth[held], log_odds[held]),
-            c_at_1(truth[held], answers[held]),
-            cllr(truth[held], log10_lr[held]),
-        ]
-        for name, held in [*parts, ("all", folds >= 0)]
-    ]
-    return Figures(
-        f"Cross-validation ({language})", ["fold", "problems", "AUC", "c@1", "Cllr"], rows
-    )
+def _verdict(
+    scorer: PairScorer, pair: TextPair, comparison: Comparison
+) -> tuple[Verdict, tuple[PairScorer, Comparison]]:
+    """Out of the cohort's range, the score is the plain comparison's, which no cohort misleads."""
+    unlike = unlike_background(comparison)
+    if unlike and (plain := PairScorer().compare(pair)):
+        scorer, comparison = PairScorer(), plain
+    verdict = scorer.verdict(Measured.of(pair, comparison))
+    verdict = Verdict(verdict.score, "undecided", unlike) if unlike else verdict
+    return dataclasses.replace(verdict, votes=comparison.votes), (scorer, comparison)

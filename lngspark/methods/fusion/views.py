@@ -67,6 +67,11 @@ def among(names: tuple[str, ...]) -> Array:
     return np.array([view.name in names for view in VIEWS])
 
 
+def in_views(counts: Counts, *names: str) -> Counts:
+    kept = np.flatnonzero(among(names)[counts.keys[:, 0] >> HASH_BITS])
+    return Counts(np.searchsorted(kept, counts.offsets), counts.keys[kept], counts.counts[kept])
+
+
 def occurrences(tokens: Tokens, views: Iterable[str]) -> dict[int, list[Sequences]]:
     """Every use of a feature in the texts, by the number of its view."""
     readings = Readings(tokens)

@@ -106,9 +106,7 @@ def _assess(
 ) -> _Assessed:
     rejections, said = ranking.rejections or [None] * len(texts), notes(texts)
     log10_lr, p_values = np.full(len(texts), np.nan), np.ones(len(texts))
-    objections: list[str | None] = [
-        (Reason.UNCALIBRATED if within.shows_copies else Reason.HIDES_COPIES).worded()
-    ] * len(texts)
+    objections: list[str | None] = [within.uncalibrated.worded()] * len(texts)
     if calibrator:
         objections = within.objections(texts, names.take(ranking.authors[:, 0]))
         log10_lr, p_values = calibrator.assess(

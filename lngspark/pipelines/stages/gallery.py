@@ -171,17 +171,10 @@ class Gallery:
         return shards, lengths
 
 
-def gallery_of(
-    authors: Authors,
-    screener: Screener,
-    context: FitContext,
-    passages: Shards[pa.Table] | None = None,
-) -> Gallery:
+def gallery_of(authors: Authors, screener: Screener, context: FitContext) -> Gallery:
     with one_thread():
         scorer = screener.learn(CountedAuthors(authors, screener), context)
-    return Gallery(
-        authors, passages or authors.together(screener), screener, scorer, context.settings
-    )
+    return Gallery(authors, authors.together(screener), screener, scorer, context.settings)
 
 
 def _chars(table: pa.Table) -> int:

@@ -24,9 +24,13 @@ class Range(NamedTuple):
     languages: list[str]
     shows_copies: bool
     cuts_copies: bool
+    uncalibrated: Reason
+    """What to say if there is no calibration."""
 
     @classmethod
-    def of(cls, drawn: pa.Table, authors: Authors, screener: Screener) -> "Range":
+    def of(
+        cls, drawn: pa.Table, authors: Authors, screener: Screener, uncalibrated: Reason
+    ) -> "Range":
         least = _SHORTEST_SHARE * float(np.quantile(drawn["chars"].to_numpy(), 0.1))
         languages = [
             row["values"]
@@ -34,7 +38,9 @@ class Range(NamedTuple):
             if row["counts"] >= _LEAST_LANGUAGE_SHARE * len(drawn)
         ]
         languages = [] if UNKNOWN in languages else [*languages, UNKNOWN]
-        return cls(least, languages, authors.shingles is not None, screener.cuts_copies)
+        shown = authors.shingles is not None
+        why = uncalibrated if shown else Reason.HIDES_COPIES
+        return cls(least, languages, shown, screener.cuts_copies, why)
 
     def objections(self, texts: pa.Table, candidates: pa.Array) -> list[str | None]:
         """For each text outside it, why it gets no ratio and no claim for its first candidate."""

@@ -29,8 +29,10 @@ def search(
     gallery: Gallery,
     gallery_of: Callable[[Authors], Gallery],
     top: int,
+    rivals: bool,
 ) -> Rankings:
-    """`gallery` is the whole list's. `texts` also has `digest`, `listed` and `filings`."""
+    """`gallery` is the whole list's. `texts` also has `digest`, `listed` and `filings`. `rivals`
+    says that the list can do without an author."""
     rankings = gallery.search(
         texts.map(lambda table: table.filter(pc.invert(table["listed"]))), top
     )
@@ -41,7 +43,7 @@ def search(
     if not len(digests):
         return rankings
     for fold, own in _folds(authors, digests):
-        shared, rivals = authors.engine.share(own), len(authors.names) > 1
+        shared = authors.engine.share(own)
         asked = listed.map(partial(_among, shared=shared, spared=rivals or fold != _PASSED_OVER))
         if fold == _PASSED_OVER:
             rankings = rankings.union(gallery.search(asked, top, passing_over=rivals))

@@ -1,0 +1,34 @@
+"""Allowing for a case of a kind of writing that the background lacks.
+
+Two texts of such a kind differ from the background in the same ways, so two strangers' evidence is
+then like one author's. If g is the odds that a case is of such a kind, its likelihood ratio is
+(1 + g) / (1 / LR + g). That is LR where g is small, and nears 1 as g grows. Where g is over ten,
+which is what a decision would need, the case is out of range and gets no ratio.
+"""
+
+import numpy as np
+
+from lngspark.evidence.calibration import LEAST_LOG10_LR
+from lngspark.kernels.jit import Array
+
+COEFFICIENTS = {"constant": -3.4, "surprise": 1.54, "words": 1.21, "form": 1.01}
+"""Of log g. `python -m benchmarks fit-kinds` fits them."""
+
+
+def other_kind(atypicality: Array) -> Array:
+    """log g, from `[..., measure]`, in standard deviations of the background's own writers."""
+    constant, *slopes = COEFFICIENTS.values()
+    return np.asarray(constant + (atypicality * slopes).sum(axis=-1))
+
+
+def out_of_range(log_g: Array | float) -> Array:
+    return np.asarray(np.greater(log_g, LEAST_LOG10_LR * np.log(10)))
+
+
+def leaves_room_for_a_claim(log_g: float) -> bool:
+    """Whether the ratio, which is at most (1 + g) / g, can reach what a decision needs."""
+    return bool(allowing_for_kind(np.inf, log_g) >= LEAST_LOG10_LR * np.log(10))
+
+
+def allowing_for_kind(log_odds: Array | float, log_g: Array | float) -> Array:
+    return np.asarray(np.logaddexp(0, log_g) - np.logaddexp(np.negative(log_odds), log_g))

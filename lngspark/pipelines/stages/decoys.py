@@ -1,0 +1,92 @@
+"""A list too short to show how strangers score is filled up with a background's writers.
+
+These decoys are learnt from, tried and searched like anyone on the list, so the calibration is that
+of the longer list. That errs on the safe side: a stranger has more candidates to resemble there.
+They are then taken out of the rankings, and stay only as the first candidate's rivals.
+"""
+
+import hashlib
+
+import numpy as np
+import pyarrow as pa
+
+from lngspark.evidence.kind import leaves_room_for_a_claim, other_kind
+from lngspark.evidence.second_stage import RIVALS
+from lngspark.execution.engine import one_thread
+from lngspark.kernels.jit import Array
+from lngspark.methods.fusion.cohort import LEAST_CHUNKS
+from lngspark.methods.fusion.cohort_distance import CohortDistance
+from lngspark.methods.fusion.reference import Reference
+from lngspark.methods.fusion.screener import FusionScreener
+from lngspark.methods.fusion.views import in_views
+from lngspark.methods.screener import FitContext, Ranking, Screener
+from lngspark.pipelines.stages.authors import Authors, CountedAuthors
+from lngspark.pipelines.stages.passages import PASSAGES, with_counts
+from lngspark.reasons import Reason
+
+_DECOYS = 100
+_MOST_CHUNKS = 800
+_LAST = "\U0010ffff"
+"""Their names start with this, so that the listed authors keep their numbers."""
+
+
+def filled(
+    authors: Authors, corpus: CountedAuthors, screener: Screener, context: FitContext
+) -> Authors | Reason:
+    """The list with its decoys, or why it has none."""
+    if not isinstance(screener, FusionScreener) or corpus.listed >= RIVALS:
+        return Reason.UNCALIBRATED
+    others = screener.others(corpus.language, context)
+    if others is None or others.counts.rows < LEAST_CHUNKS:
+        return Reason.UNCALIBRATED
+    own = screener.reference(corpus.sample)
+    with one_thread():
+        log_g = other_kind(CohortDistance.fit(others).of(own.counts, own.bounds)).mean()
+    # Among decoys of another kind, any text of the list's kind would lead.
+    if not leaves_room_for_a_claim(log_g):
+        return Reason.LIST_UNLIKE_BACKGROUND
+    chars_a_token = corpus.drawn["chars"].to_numpy().sum() / _tokens(own).sum()
+    passages = authors.engine.spread([_passages(others, chars_a_token, corpus.language)])
+    return Authors(authors.passages.union(passages).keep(), authors.engine, authors.shingles)
+
+
+def without(ranked: tuple[pa.Table, Ranking], listed: int) -> tuple[pa.Table, Ranking]:
+    """From a ranking of all. Closeness and traits are of the first listed author, then of the
+    nearest others, whoever those are."""
+    labels, ranking = ranked
+    real = ranking.authors < listed
+    order = np.argsort(np.arange(real.shape[1]) != real.argmax(axis=1)[:, None], 1, "stable")
+    rows, near = np.arange(len(real))[:, None], order[:, :RIVALS]
+    return labels, ranking._replace(
+        authors=ranking.authors[real].reshape(len(real), -1),
+        scores=ranking.scores[real].reshape(len(real), -1),
+        closeness=ranking.closeness[rows, near],
+        traits=None if ranking.traits is None else ranking.traits[rows, near],
+    )
+
+
+def _passages(others: Reference, chars_a_token: float, language: str) -> pa.Table:
+    """Of the writers with the most text, and from all over each one's."""
+    sizes = np.diff(others.bounds)
+    chosen = np.sort(np.argsort(-sizes, kind="stable")[:_DECOYS])
+    most = _MOST_CHUNKS // len(chosen)
+    spread = [
+        np.arange(0, sizes[writer], -(-sizes[writer] // most)) + others.bounds[writer]
+        for writer in chosen
+    ]
+    decoys = others.only(np.concatenate(spread))
+    digests = [hashlib.sha256(b"decoy %d" % row).digest() for row in range(decoys.counts.rows)]
+    columns = [
+        [f"{_LAST}{writer}" for writer in decoys.writers],
+        decoys.sources.astype(str),
+        digests,
+        np.zeros(len(digests), np.int32),
+        (chars_a_token * _tokens(decoys)).astype(np.int64) + 1,
+        pa.repeat(language, len(digests)),
+        [int.from_bytes(digest[:7]) for digest in digests],
+    ]
+    return with_counts(pa.table(columns, schema=PASSAGES), (decoys.counts,))
+
+
+def _tokens(reference: Reference) -> Array:
+    return in_views(reference.counts, "words").totals()
