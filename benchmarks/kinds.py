@@ -5,6 +5,7 @@ swaps the halves, and takes other bloggers, tweeters, articles and essays.
 """
 
 import random
+import re
 from functools import cache
 from statistics import fmean
 
@@ -26,7 +27,16 @@ from lngspark.text.normal import normalise
 from lngspark.text.problems import Problem
 
 KINDS = ("blogs", "tweets", "news", "essays", "novels", "fan fiction", "mail")
-MACHINE = "machine"
+MACHINE, ODD = "machine", "odd typing"
+OTHERS = (*KINDS, MACHINE, ODD)
+TYPINGS = (
+    str.upper,
+    str.title,
+    lambda text: "".join(c.upper() if n % 2 else c.lower() for n, c in enumerate(text)),
+    lambda text: re.sub(r"(?=[,.!?])", " ", text),
+    lambda text: re.sub(r"[^\w\s]", "", text),
+)
+"""An `odd typing` case is of the background's own kind, with both sides typed in one of these."""
 CASES = 400
 WRONG = 0.035
 SHORT_LISTS = ((0, 1), (1, 1), (2, 2), (4, 3), (7, 4), (9, 7))
@@ -102,9 +112,9 @@ def _some(sources, words, chance):
 
 def main():
     """Each cell is the share of strangers called `same`."""
-    header("background", *KINDS, MACHINE, "machine, said to be unlike", "own kind: found")
+    header("background", *OTHERS, "machine, said to be unlike", "own kind: found")
     for kind, model in _models("report"):
-        results = {other: _results(model, other, "report") for other in (*KINDS, MACHINE)}
+        results = {other: _results(model, _cases(kind, other, "report")) for other in OTHERS}
         cells = [
             fmean(result.decision == "same" for result, same in own if not same)
             for own in results.values()
@@ -119,9 +129,11 @@ def fit():
     strangers, where the evidence alone would say `same`. The constant is the least that keeps every
     pair of kinds to WRONG."""
     found = {
-        (kind, other): _measures(next(iter(model.scorers.values())), other, other == kind)
+        (kind, other): _measures(
+            next(iter(model.scorers.values())), _cases(kind, other, "tune"), other == kind
+        )
         for kind, model in _models("tune")
-        for other in (*KINDS, MACHINE)
+        for other in OTHERS
     }
     own = np.array([kind == other for kind, other in found])
     strong = [measures[odds > np.log(10)] for odds, measures in found.values()]
@@ -155,15 +167,25 @@ def _models(split):
         yield kind, load_model(lngspark("train", WORK / "kind.parquet", output="model"))
 
 
-def _results(model, kind, split):
-    return [(verify(*sides, model=model), same) for *sides, same in cases(kind, split, CASES)]
+def _cases(kind, other, split):
+    """Only a background's own kind needs its same-author cases."""
+    for number, (known, asked, same) in enumerate(
+        cases(kind if other == ODD else other, split, CASES)
+    ):
+        typed = TYPINGS[number % len(TYPINGS)] if other == ODD else str
+        if other == kind or not (same or (other == MACHINE and number % 2)):
+            yield list(map(typed, known)), typed(asked), same
 
 
-def _measures(scorer, kind, wanted):
+def _results(model, own):
+    return [(verify(known, asked, model=model), same) for known, asked, same in own]
+
+
+def _measures(scorer, own, wanted):
     """The log odds and the mean atypicality of the same-author cases, or else of the others."""
     pairs = [
         TextPair.of(Problem("", list(map(normalise, known)), normalise(asked)))
-        for known, asked, same in cases(kind, "tune", CASES)
+        for known, asked, same in own
         if same == wanted
     ]
     with one_thread():

@@ -49,7 +49,7 @@ class Reason(Enum):
     LIKELY_UNLISTED = "rejected: the lead is more like an unlisted writer's"
     MINORITY_VOTE = "rejected: the first author has under half of the vote"
     WEAK_EVIDENCE = "weak evidence: the lead is too small for the false discovery rate"
-    SHORTER_THAN_KNOWN = "too short to claim: much shorter than the known texts"
+    SHORTER_THAN_TRIALS = "too short to claim: the calibration starts at {least:,.0f} characters"
     OTHER_LANGUAGE = "another language: the known texts are not in this text's"
     NOT_FIRST = "not ranked first"
     COUNTS_COPIES = "copied: it has {what}, and this method counts them as evidence"

@@ -6,7 +6,6 @@ fit the likelihood ratio. Trials come in several lengths, and a statistic is fir
 that non-target trials of its length have.
 """
 
-import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,6 +19,8 @@ from lngspark.kernels.jit import Array
 LEAST_NON_TARGETS = 19
 """The least p-value that n trials show is 1 / (n + 1), so 0.05 needs this many."""
 LEAST_TARGETS = 5
+_DEVIATIONS = 4.3
+"""A normal distribution's standard deviation, in that mean excess."""
 
 
 class Trials(NamedTuple):
@@ -36,24 +37,29 @@ class Trials(NamedTuple):
 
 
 class Standardiser(Struct, frozen=True):
-    """The statistic, in deviations of the non-target trials of a text's length. Shorter texts than
-    most trials are taken to be of that length, and longer ones never get an easier scale."""
+    """The statistic, on the scale of the non-target trials of a text's length. That is taken from
+    their upper half, as the lower one shows only how atypical some sides are."""
 
     stage: SecondStage
-    shortest: float
+    lengths: tuple[float, float]
+    """The trials' range, in characters."""
     mean: Trend
     deviation: Trend
 
     @classmethod
     def fit(cls, non_targets: Searches) -> Self:
-        stage, shortest = SecondStage.fit(non_targets), float(np.quantile(non_targets.chars, 0.1))
-        values, chars = stage.statistic(non_targets), np.maximum(non_targets.chars, shortest)
-        mean = Trend.fit(values, chars, rising=True)
-        deviations = abs(values - mean.at(chars)) * math.sqrt(math.pi / 2)
-        return cls(stage, shortest, mean, Trend.fit(deviations, chars, rising=True))
+        stage, (least, most) = (
+            SecondStage.fit(non_targets),
+            np.quantile(non_targets.chars, [0.1, 1]),
+        )
+        values, chars = stage.statistic(non_targets), np.maximum(non_targets.chars, least)
+        middle = Trend.fit(values, chars).at(chars)
+        mean = Trend.fit(np.maximum(values, middle + np.median(values - middle)), chars)
+        excess = np.maximum(values - mean.at(chars), 0) * _DEVIATIONS
+        return cls(stage, (float(least), float(most)), mean, Trend.fit(excess, chars))
 
     def scores(self, searches: Searches) -> Array:
-        chars = np.maximum(searches.chars, self.shortest)
+        chars = np.clip(searches.chars, *self.lengths)
         leads = self.stage.statistic(searches) - self.mean.at(chars)
         return np.asarray(leads / np.maximum(self.deviation.at(chars), 1e-12))
 

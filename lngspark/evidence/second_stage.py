@@ -73,12 +73,10 @@ class Trend(Struct, frozen=True):
     slope: float
 
     @classmethod
-    def fit(cls, values: Array, chars: Array, rising: bool = False) -> Self:
-        """If `rising`, it never falls as texts get longer."""
+    def fit(cls, values: Array, chars: Array) -> Self:
         noise = chars**-0.5
         centred = noise - noise.mean()
         slope = float(centred @ values / (centred @ centred + 0.001 * noise @ noise))
-        slope = min(slope, 0) if rising else slope
         return cls(float(values.mean() - slope * noise.mean()), slope)
 
     def at(self, chars: Array) -> Array:

@@ -37,6 +37,15 @@ class Counts(NamedTuple):
         """Row g of the result adds up `rows[bounds[g]:bounds[g + 1]]`."""
         return Counts(*_pool(*self, np.asarray(rows, np.int64), np.asarray(bounds, np.int64)))
 
+    def thinned(self, shares: Array, seeds: Array) -> "Counts":
+        """Each use in a row stays with the probability of its share, by the row's own seed."""
+        counts = self.counts.copy()
+        for row in np.flatnonzero(shares < 1):
+            own = counts[self.offsets[row] : self.offsets[row + 1]]
+            own[:] = np.random.default_rng(seeds[row]).binomial(own, shares[row])
+        kept = np.flatnonzero(counts)
+        return Counts(np.searchsorted(kept, self.offsets), self.keys[kept], counts[kept])
+
     def pool_all(self) -> "Counts":
         return self.pool(np.arange(self.rows), np.array([0, self.rows]))
 

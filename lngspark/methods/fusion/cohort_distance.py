@@ -1,13 +1,15 @@
-"""How unlike the reference's writers a text is, in three measures.
+"""How unlike the reference's writers a text is, in four measures.
 
 surprise  the mean of -log p over its word pairs, where p is a pair's rate in the reference: their
           cross-entropy
 words     the log of the mean z² of its rates of the commonest words, less what sampling adds to
           that at its length
 form      the same for the commonest features of the other views
+oddity    how far the most unusual of all views' surprises is beyond the ordinary, either way.
+          Writing in capitals shows here, and in no word
 
-None grows with a text's length. Each is restated in standard deviations of the reference's own
-chunks, measured without their writers.
+None grows with a text's length. Each is in standard deviations of the reference's own chunks,
+measured without their writers.
 """
 
 import numpy as np
@@ -16,30 +18,35 @@ from msgspec.structs import replace
 
 from lngspark.kernels.counts import Counts, row_numbers
 from lngspark.kernels.jit import Array
+from lngspark.kernels.keyset import KeySet
 from lngspark.methods.fusion.reference import Reference
-from lngspark.methods.fusion.views import HASH_BITS, NUMBERS, VIEWS, in_views
+from lngspark.methods.fusion.views import HASH_BITS, KEY_BITS, NUMBERS, VIEWS
 
+FOLDS = 4
 _FEATURES_A_VIEW = 150
 _MOST_SQUARE = 12
 """Of one feature's z, so that a topic's few words can't make a text unusual."""
 _LEAST_DISTANCE = 0.3
 _UNSEEN_COUNT = 0.3
 _MOST_CHUNKS = 1000
-FOLDS = 4
 _LEAST_DEVIATION = 0.1
 """A few writers may happen to be alike."""
+_ORDINARY = 2
+"""In standard deviations. No measure makes up for the others by more."""
 
 
 class CohortDistance(Struct, frozen=True):
-    view: str
-    """Of the surprise: word pairs, or words for a reference that has none."""
-    surprises: np.ndarray
-    """By a feature's hash."""
+    vocabulary: KeySet
+    costs: np.ndarray
+    """-log p of an unseen feature of each view, then by the vocabulary's numbers."""
     keys: np.ndarray
     rates: np.ndarray
     variances: np.ndarray
+    """Of the commonest features."""
+    wording: int
+    """The view of the surprise: word pairs, or words for a reference that has none."""
     usual: np.ndarray
-    """`[mean | deviation, measure]`"""
+    """`[mean | deviation, each view's surprise | words | form]`"""
 
     @classmethod
     def fit(cls, reference: Reference) -> "CohortDistance":
@@ -49,55 +56,65 @@ class CohortDistance(Struct, frozen=True):
     def by_folds(cls, reference: Reference, numbers: Array) -> "list[CohortDistance]":
         """One for each fold, that has not seen it, and last one that has seen all. Each chunk has
         its writer's number, and its fold is that modulo FOLDS."""
-        view = "word pairs" if "word pairs" in reference.views else "words"
+        wording = NUMBERS["word pairs" if "word pairs" in reference.views else "words"]
         rows = np.arange(0, reference.counts.rows, 1 + reference.counts.rows // _MOST_CHUNKS)
         counts, folds = reference.counts.take(rows), numbers[rows] % FOLDS
         folds = folds if np.ptp(folds) else np.arange(len(rows)) % FOLDS
-        keys, unit, fitted, measures = _commonest(counts), np.array([[0.0] * 3, [1] * 3]), [], []
-        rates, surprising = _rates(counts, keys)[0], in_views(counts, view)
+        _, seen, users = counts._replace(counts=np.ones_like(counts.counts)).pool_all()
+        vocabulary, keys = KeySet.of(seen.ravel(), KEY_BITS), _commonest(seen.ravel(), users)
+        views, sizes = np.append(range(len(VIEWS)), seen >> HASH_BITS), _by_view(counts)
+        rates = counts.columns(keys) / np.maximum(sizes, 1)[:, keys >> HASH_BITS]
+        places, fitted, measures = _places(vocabulary, counts), [], []
         for held in (folds == fold for fold in range(FOLDS + 1)):
-            own = surprising.take(np.flatnonzero(~held))
-            totals = np.bincount(own.keys.ravel() % 2**HASH_BITS, own.counts, 2**HASH_BITS)
-            surprises = np.log(max(totals.sum(), 1) / (totals + _UNSEEN_COUNT)).astype(np.float16)
+            kept = np.repeat(~held, np.diff(counts.offsets))
+            uses = np.bincount(places, counts.counts * kept, len(views)) + _UNSEEN_COUNT
+            costs = np.log(np.maximum(sizes[~held].sum(axis=0), 1)[views] / uses)
             moments = rates[~held].mean(axis=0), rates[~held].var(axis=0) + 1e-12
-            fitted.append(cls(view, surprises, keys, *moments, unit))
-            measures += [fitted[-1].of(counts.take(np.flatnonzero(held)))] if held.any() else []
+            fitted.append(
+                cls(vocabulary, costs.astype(np.float16), keys, *moments, wording, np.zeros(0))
+            )
+            measures.append(fitted[-1]._unscaled(counts.take(np.flatnonzero(held))))
         held_out = np.concatenate(measures)
         usual = held_out.mean(axis=0), np.maximum(held_out.std(axis=0), _LEAST_DEVIATION)
         return [replace(own, usual=np.array(usual)) for own in fitted]
 
-    def of(self, chunks: Counts, bounds: Array | None = None) -> Array:
-        """`[chunk, measure]`, or the mean for each group of chunks between these bounds."""
-        own = in_views(chunks, self.view)
-        costs = self.surprises[own.keys.ravel() % 2**HASH_BITS] * own.counts.astype(float)
-        sizes = np.maximum(own.totals(), 1)
-        measures = [np.bincount(row_numbers(own.offsets), costs, own.rows) / sizes]
-        rates, totals = _rates(chunks, self.keys)
-        squares = ((rates - self.rates) ** 2 - rates / totals) / self.variances
-        is_word = self.keys >> HASH_BITS == NUMBERS["words"]
-        for wanted in (is_word, ~is_word):
+    def of(self, chunks: Counts, bounds: Array) -> Array:
+        """`[text, measure]`. Text i has the chunks from `bounds[i]` to before `bounds[i + 1]`."""
+        sizes = np.maximum(chunks.totals(), 1)[:, None]
+        scores = (self._unscaled(chunks) - self.usual[0]) / self.usual[1]
+        scores = np.add.reduceat(scores * sizes, bounds[:-1]) / np.add.reduceat(sizes, bounds[:-1])
+        oddity = np.maximum(abs(scores[:, :-2]).max(axis=1) - _ORDINARY, 0)
+        return np.column_stack([np.maximum(scores[:, [self.wording, -2, -1]], -_ORDINARY), oddity])
+
+    def _unscaled(self, chunks: Counts) -> Array:
+        sizes = np.maximum(_by_view(chunks), 1)
+        measures = [_by_view(chunks, self.costs[_places(self.vocabulary, chunks)]) / sizes]
+        views = self.keys >> HASH_BITS
+        rates = chunks.columns(self.keys) / sizes[:, views]
+        squares = ((rates - self.rates) ** 2 - rates / sizes[:, views]) / self.variances
+        for wanted in (views == NUMBERS["words"], views != NUMBERS["words"]):
             mean = np.minimum(squares[:, wanted], _MOST_SQUARE).sum(axis=1) / max(1, wanted.sum())
             measures.append(np.log(_LEAST_DISTANCE + np.maximum(mean, 0)))
-        scores = (np.stack(measures, axis=1) - self.usual[0]) / self.usual[1]
-        if bounds is None:
-            return np.asarray(scores)
-        weights = np.add.reduceat(sizes, bounds[:-1])[:, None]
-        return np.asarray(np.add.reduceat(scores * sizes[:, None], bounds[:-1]) / weights)
+        return np.column_stack(measures)
 
 
-def _commonest(counts: Counts) -> Array:
+def _commonest(keys: Array, users: Array) -> Array:
     """Of each view, the keys that most chunks have."""
-    _, keys, users = counts._replace(counts=np.ones_like(counts.counts)).pool_all()
-    views = keys.ravel() >> HASH_BITS
+    views = keys >> HASH_BITS
     order = np.lexsort((-users.astype(int), views))
     places = np.arange(len(order)) - np.searchsorted(views, views)
-    return np.asarray(keys.ravel()[np.sort(order[places < _FEATURES_A_VIEW])])
+    return np.asarray(keys[np.sort(order[places < _FEATURES_A_VIEW])])
 
 
-def _rates(counts: Counts, wanted: Array) -> tuple[Array, Array]:
-    """`[row, key]`: its rate within its view, and the row's count of that view."""
-    keys, rows = counts.keys.ravel(), row_numbers(counts.offsets)
-    cells = rows * len(VIEWS) + (keys >> HASH_BITS)
-    totals = np.bincount(cells, counts.counts, counts.rows * len(VIEWS)).reshape(counts.rows, -1)
-    sizes = np.maximum(totals, 1)[:, wanted >> HASH_BITS]
-    return counts.columns(wanted) / sizes, sizes
+def _places(vocabulary: KeySet, counts: Counts) -> Array:
+    """Each entry's in `costs`."""
+    keys = counts.keys.ravel()
+    numbers = vocabulary.numbers(keys)
+    return np.where(numbers > 0, len(VIEWS) - 1 + numbers, keys >> HASH_BITS)
+
+
+def _by_view(counts: Counts, weights: Array | float = 1) -> Array:
+    """`[row, view]`: the sum of its weighted counts."""
+    cells = row_numbers(counts.offsets) * len(VIEWS) + (counts.keys.ravel() >> HASH_BITS)
+    sums = np.bincount(cells, counts.counts.astype(float) * weights, counts.rows * len(VIEWS))
+    return sums.reshape(counts.rows, len(VIEWS))

@@ -1,5 +1,6 @@
 """Trials for calibrating a screening, made of the listed authors' own texts, for any method."""
 
+import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,16 +20,23 @@ from lngspark.methods.screener import NOBODY, Chunks, FitContext, ProfileShard, 
 from lngspark.pipelines.stages.authors import CountedAuthors
 from lngspark.pipelines.stages.gallery import Gallery
 from lngspark.pipelines.stages.passages import runs, with_counts
+from lngspark.reading.records import with_column
 
 LEAST_AUTHORS = 5
 _FOLDS = 5
 _FOLDS_OF_SOURCES = 10
 _FEW_AUTHORS = 250
 """What is learnt from fewer remembers each of them, so their trials need fits without them."""
-_LENGTHS = (1, 2, 4, 8)
-"""Of the trials' texts, in rows of the sample."""
+_LENGTHS = (0.2, 1, 2, 4, 8)
+"""Of the trials' texts, in rows of the sample. An index has only counts, so a part of a row is that
+share of its counts, drawn at random."""
 _ROWS_TRIED = 4000
 """About so many, over all of the non-target trials."""
+
+
+class _Text(NamedTuple):
+    rows: Array
+    share: float
 
 
 class Tried(NamedTuple):
@@ -64,17 +72,17 @@ def non_target_trials(
         return Trials.join(tried.non_targets)
     sample, drawn = corpus.sample, corpus.drawn
     texts = _texts(sample, np.flatnonzero(_own(drawn)))
-    share = _ROWS_TRIED / sum(map(len, texts))
+    share = _ROWS_TRIED / sum(len(text.rows) for text in texts if text.share == 1)
     drawn_authors = _turns(sample) < share * len(sample.numbers)
-    texts = [text for text in texts if drawn_authors[text[0]]]
-    writers = sample.authors[[text[0] for text in texts]]
+    texts = [text for text in texts if drawn_authors[text.rows[0]]]
+    writers = sample.authors[[text.rows[0] for text in texts]]
     # A table is searched author by author, so each has at most one text by any.
     turns, tables = np.arange(len(texts)) - np.searchsorted(writers, writers), []
     for turn in np.unique(turns):
         own = np.flatnonzero(turns == turn)
         for part in np.array_split(own, min(len(own), engine.slots)):
-            rows = np.concatenate([texts[number] for number in part])
-            tables.append(with_counts(drawn.take(rows), take_rows(sample.tally, rows)))
+            rows, chars, tally = _counted([texts[number] for number in part], sample, drawn)
+            tables.append(with_counts(with_column(drawn.take(rows), "chars", chars), tally))
     writers, _, searches = gallery.others(engine.spread(tables), RIVALS)
     order = np.lexsort((searches.closeness[:, 0], searches.chars, writers))
     return Trials(searches.take(order), writers[order], np.zeros(len(order), bool))
@@ -99,7 +107,6 @@ def _trial(
     context: FitContext,
 ) -> Tried:
     sample, drawn, background = common
-    chars = drawn["chars"].to_numpy()
     absent, held_out = _split(sample, fold)
     kept = np.flatnonzero(~absent & ~held_out)
     known, listed = sample.only(kept), np.unique(sample.authors[kept])
@@ -110,14 +117,13 @@ def _trial(
 
     def search(mask: Array) -> Trials:
         texts = _texts(sample, np.flatnonzero(mask & _own(drawn)))
-        rows, bounds = np.concatenate([np.zeros(0, int), *texts]), offsets_of(list(map(len, texts)))
+        rows, chars, tally = _counted(texts, sample, drawn)
+        bounds = offsets_of([len(text.rows) for text in texts])
         state = scorer.begin(np.full(len(texts), NOBODY), min(RIVALS, len(listed)), len(listed))
-        counts = _grouped(take_rows(sample.tally, rows), bounds, screener)
+        counts = _grouped(tally, bounds, screener)
         scorer.scan(counts, [shard], state, range(scorer.passes))
         ranking, writers = scorer.conclude(state), sample.authors[rows[bounds[:-1]]]
-        searches = ranking.searches(
-            np.array([chars[text].sum() for text in texts], int), len(listed)
-        )
+        searches = ranking.searches(np.diff(offsets_of(chars)[bounds]), len(listed))
         return Trials(searches, writers, listed[ranking.authors[:, 0]] == writers)
 
     return Tried([search(absent)] if sample.listed < _FEW_AUTHORS else [], [search(held_out)])
@@ -128,16 +134,26 @@ def _own(drawn: pa.Table) -> Array:
     return np.asarray(~drawn["joint"].to_numpy())
 
 
-def _texts(sample: Sample, rows: Array) -> list[Array]:
+def _texts(sample: Sample, rows: Array) -> list[_Text]:
     """Runs of one author's rows in each length, from all over those, and equally for all
     authors."""
     most, texts = max(2, _ROWS_TRIED // len(_LENGTHS) // len(sample.numbers)), []
     for own in np.split(rows, np.flatnonzero(np.diff(sample.authors[rows])) + 1):
         for length in _LENGTHS:
-            count = min(len(own) // length, max(1, most // length))
+            size = math.ceil(length)
+            count = min(len(own) // size, max(1, most // size))
             starts = np.arange(count) * (len(own) // max(1, count))
-            texts += [own[start : start + length] for start in starts]
+            texts += [_Text(own[start : start + size], length / size) for start in starts]
     return texts
+
+
+def _counted(texts: list[_Text], sample: Sample, drawn: pa.Table) -> tuple[Array, Array, Tally]:
+    """These texts' rows end to end: their numbers, lengths and counts."""
+    rows = np.concatenate([np.zeros(0, int), *(text.rows for text in texts)])
+    shares = np.repeat([text.share for text in texts], [len(text.rows) for text in texts])
+    chars = np.ceil(drawn["chars"].to_numpy()[rows] * shares).astype(np.int64)
+    tally = take_rows(sample.tally, rows)
+    return rows, chars, tuple(counts.thinned(shares, rows) for counts in tally)
 
 
 def _grouped(tally: Tally, bounds: Array, screener: Screener) -> Iterator[Chunks]:

@@ -108,7 +108,8 @@ def _assess(
     log10_lr, p_values = np.full(len(texts), np.nan), np.ones(len(texts))
     objections: list[str | None] = [within.uncalibrated.worded()] * len(texts)
     if calibrator:
-        objections = within.objections(texts, names.take(ranking.authors[:, 0]))
+        least = calibrator.standardiser.lengths[0]
+        objections = within.objections(texts, names.take(ranking.authors[:, 0]), least)
         log10_lr, p_values = calibrator.assess(
             ranking.searches(texts["chars"].to_numpy(), len(names))
         )

@@ -13,14 +13,12 @@ from lngspark.reading.records import rows_of
 from lngspark.reasons import Reason
 from lngspark.text.language import UNKNOWN
 
-_SHORTEST_SHARE = 0.3
 _LEAST_LANGUAGE_SHARE = 0.05
 
 
 class Range(NamedTuple):
     """The texts for which a calibration holds: those like its own, with copies left out."""
 
-    least_chars: float
     languages: list[str]
     shows_copies: bool
     cuts_copies: bool
@@ -31,7 +29,6 @@ class Range(NamedTuple):
     def of(
         cls, drawn: pa.Table, authors: Authors, screener: Screener, uncalibrated: Reason
     ) -> "Range":
-        least = _SHORTEST_SHARE * float(np.quantile(drawn["chars"].to_numpy(), 0.1))
         languages = [
             row["values"]
             for row in drawn["language"].value_counts().to_pylist()
@@ -40,16 +37,21 @@ class Range(NamedTuple):
         languages = [] if UNKNOWN in languages else [*languages, UNKNOWN]
         shown = authors.shingles is not None
         why = uncalibrated if shown else Reason.HIDES_COPIES
-        return cls(least, languages, shown, screener.cuts_copies, why)
+        return cls(languages, shown, screener.cuts_copies, why)
 
-    def objections(self, texts: pa.Table, candidates: pa.Array) -> list[str | None]:
+    def objections(
+        self, texts: pa.Table, candidates: pa.Array, least_chars: float
+    ) -> list[str | None]:
         """For each text outside it, why it gets no ratio and no claim for its first candidate."""
-        columns = "chars", "language", "filings", "first_sharer", "last_sharer"
+        columns = "language", "filings", "first_sharer", "last_sharer"
         rows = zip(candidates.to_pylist(), rows_of(texts, *columns), strict=True)
-        return [self._objection(candidate, *row) for candidate, row in rows]
+        found = [self._objection(candidate, *row) for candidate, row in rows]
+        for row in np.flatnonzero(texts["chars"].to_numpy() < least_chars):
+            found[row] = found[row] or Reason.SHORTER_THAN_TRIALS.worded(least=least_chars)
+        return found
 
     def _objection(
-        self, candidate: str, chars: int, language: str, filings: int, *sharers: str | None
+        self, candidate: str, language: str, filings: int, *sharers: str | None
     ) -> str | None:
         first, last = sharers
         if not self.shows_copies:
@@ -60,7 +62,7 @@ class Range(NamedTuple):
             return Reason.COUNTS_COPIES.worded(what=what_was_left_out(first, last))
         if self.languages and language not in self.languages:
             return Reason.OTHER_LANGUAGE.worded()
-        return Reason.SHORTER_THAN_KNOWN.worded() if chars < self.least_chars else None
+        return None
 
 
 def notes(texts: pa.Table) -> list[list[str]]:
