@@ -38,7 +38,7 @@ TYPINGS = (
 )
 """An `odd typing` case is of the background's own kind, with both sides typed in one of these."""
 CASES = 400
-WRONG = 0.035
+WRONG = 0.025
 SHORT_LISTS = ((0, 1), (1, 1), (2, 2), (4, 3), (7, 4), (9, 7))
 """Where each starts among the writers, and its length."""
 WORDS = ((500, 500), (2000, 500), (1000, 1000), (500, 200))
@@ -141,17 +141,18 @@ def fit():
     weights = np.where(
         own, len(KINDS) / sizes.clip(1), 1 / np.array([len(o) for o, _ in found.values()])
     )
-    model = LogisticRegression(C=1)
+    model = LogisticRegression(C=5)
     slopes = model.fit(np.vstack(strong), np.repeat(~own, sizes), np.repeat(weights, sizes)).coef_[
         0
     ]
 
     def wrong(constant):
-        """CMCC's mail has few writers, all on the same six topics, so it sets no limit."""
+        """CMCC's mail has few writers, all on the same six topics, and some odd typing is a real
+        habit of bloggers and tweeters. So those set no limit."""
         return max(
             fmean(allowing_for_kind(odds, constant + measures @ slopes) > np.log(10))
             for (kind, other), (odds, measures) in found.items()
-            if other not in (kind, "mail")
+            if other not in (kind, "mail", ODD)
         )
 
     constant = next(own for own in np.arange(-8, 2, 0.1) if wrong(own) <= WRONG)

@@ -28,6 +28,10 @@ class Reason(Enum):
     TOO_FEW_WORDS = "too little text to decide: {words} words on one side, of at least {least}"
     TOO_WEAK = "the evidence is too weak to decide"
     NEEDS_BACKGROUND = "the evidence is too weak to decide: add a background, filed by author"
+    RESTS_ON_NAMES = (
+        "the evidence is too weak to decide, as it rests on rare words, such as names, which "
+        "friends and colleagues share too"
+    )
     PARTLY_UNLIKE = (
         "the evidence is too weak to decide, as the texts are somewhat unlike the background's "
         "writers: give a background of their own kind"

@@ -11,7 +11,7 @@ import numpy as np
 from lngspark.evidence.calibration import LEAST_LOG10_LR
 from lngspark.kernels.jit import Array
 
-COEFFICIENTS = {"constant": -3.4, "surprise": 1.54, "words": 1.21, "form": 1.01, "oddity": 1.0}
+COEFFICIENTS = {"constant": -3.7, "surprise": 1.44, "words": 0.94, "form": 1.5, "oddity": 0.44}
 """Of log g. `python -m benchmarks fit-kinds` fits them."""
 
 

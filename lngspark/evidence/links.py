@@ -20,7 +20,8 @@ from scipy.special import ndtri
 
 from lngspark.evidence.fdr import q_values
 from lngspark.evidence.kind import out_of_range
-from lngspark.evidence.second_stage import FORM, TEXT_USUAL, Searches, without_names
+from lngspark.evidence.names import without_names
+from lngspark.evidence.second_stage import FORM, HABITS, TEXT_USUAL, Searches
 from lngspark.kernels.jit import Array
 
 LEAST_ACCOUNTS = 8
@@ -116,7 +117,7 @@ def link_features(
     def seen_from(own: Array, other: Array) -> Array:
         rank = ranks[own, other] - 1
         pair, far = traits[own, rank], field[own].mean(axis=1)
-        near = without_names(closeness[own, rank], pair)
+        near = without_names(closeness[own, rank], pair[:, HABITS])
         return np.array(
             [
                 near - closeness[own, (rank == 0) * 1],

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
+from lngspark.evidence.names import without_names
 from lngspark.kernels.jit import Array
 
 RIVALS = 10
@@ -28,7 +29,6 @@ COEFFICIENTS = {
     "isolated author": -0.46,
 }
 """`python -m benchmarks fit-claims` fits them. A method with no traits has only the first two."""
-_MOST_FROM_NAMES = 0.7
 _FIELD = np.arange(4, RIVALS)
 """Its ranks, from 0."""
 _SHORT_LIST = 30
@@ -107,7 +107,7 @@ class SecondStage(Struct, frozen=True):
         field = _field(rivals, searches.candidates)
         if not len(self.medians):
             return [own - rivals[:, 0], own - field]
-        own = without_names(own, traits[:, 0])
+        own = without_names(own, traits[:, 0, HABITS])
         scores = (self.medians - _typicality(searches, self.usual_text)[:, 0]) / self.deviations
         text, author, isolated = np.maximum(scores, -_MOST_TYPICAL).T
         return [
@@ -122,11 +122,6 @@ class SecondStage(Struct, frozen=True):
     def statistic(self, searches: Searches) -> Array:
         terms = zip(COEFFICIENTS.values(), self.features(searches), strict=False)
         return np.asarray(sum(weight * feature.astype(float) for weight, feature in terms))
-
-
-def without_names(closeness: Array, traits: Array) -> Array:
-    """Names, handles and topics can lift a pair's closeness only a little above its habits."""
-    return np.asarray(np.minimum(closeness, traits[:, HABITS] + _MOST_FROM_NAMES))
 
 
 def _field(rivals: Array, candidates: Array) -> Array:

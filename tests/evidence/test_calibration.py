@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from lir.algorithms.bayeserror import elub
 
 from lngspark.evidence.bounds import empirical_bounds
+from lngspark.evidence.calibration import Calibration, Scored
+from lngspark.evidence.kind import allowing_for_kind
 from lngspark.evidence.null import Null
 
 
@@ -31,3 +33,26 @@ def test_p_values_hold_for_new_strangers_beyond_the_trials(strangers, effect):
         p_values = Null.fit(*trials(strangers, 1000 // strangers)).p_values(trials(100_000, 1)[0])
         exceeded.append([np.mean(p_values <= level) / level for level in (0.05, 0.002, 0.0002)])
     assert all(0.1 < ratio < 1.3 for ratio in np.mean(exceeded, axis=0))
+
+
+def test_ratios_are_right_at_every_length():
+    """Evidence of unit variance with the means 0 and m has the log odds m (evidence - m / 2)."""
+    words, truth = np.repeat([125, 250, 500, 1000], 4000), np.arange(16_000) % 2 == 0
+
+    def mean(size):
+        return 4 * np.sqrt(size / (size + 300))
+
+    evidence = np.random.default_rng(0).normal(mean(words) * truth)
+    fitted = Calibration.fit(Scored(evidence, truth, words, words < 1000), (2000, 2000), (1.3, 1))
+    for size in (125, 400, 1000):
+        own = fitted.at(size)
+        assert (own.slope, own.threshold) == pytest.approx((mean(size), mean(size) / 2), rel=0.1)
+    assert fitted.at(10**6).slope == fitted.slope
+
+
+@given(st.floats(-12, 12), st.floats(-12, 12))
+def test_another_kind_only_draws_a_ratio_towards_one(log_odds, log_g):
+    ratio, g = np.exp([log_odds, log_g])
+    found = allowing_for_kind(log_odds, log_g)
+    assert np.exp(found) == pytest.approx((1 + g) / (1 / ratio + g))
+    assert min(0, log_odds) - 1e-9 <= found <= max(0, log_odds) + 1e-9

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lngspark.evidence.fdr import q_values
+from lngspark.evidence.links import link_q_values
 from lngspark.methods import SCREENERS
 from tests import samples
 from tests.samples import prose, write_jsonl
@@ -78,6 +79,44 @@ def test_texts_unlike_the_calibrations_are_not_claimed(cli, tmp_path):
     assert firsts["greek"]["reason"].startswith("another language")
 
 
+@pytest.mark.parametrize("given", ["--background", "--model"])
+def test_a_background_or_a_model_calibrates_a_short_list(cli, routed, tmp_path, given):
+    others = samples.write_authors(tmp_path / "others", authors=40, words=500, first=50)
+    others = cli("train", others).folder if given == "--model" else others
+    texts, listed = asked(tmp_path, range(6), 5), known(tmp_path, 3)
+    alone = cli("screen", texts, "--authors", listed).firsts.values()
+    assert all("background or model" in row["reason"] for row in alone)
+    run = routed("screen", texts, "--authors", listed, given, others)
+    claims = {d: row["author"] for d, row in run.firsts.items() if row["decision"] == "same"}
+    assert len(claims) >= 10
+    assert all(doc_id[0] == author for doc_id, author in claims.items())
+    assert run.run["counts"]["authors"] == 3
+    assert [row["author"] in "012" for row in run.rows()] == [True] * 90
+    assert {vote["vote"] for vote in run.rows("votes")} == {"0", "1", "2", None}
+    stored = cli("screen", texts, "--authors", cli("index", listed).folder, given, others)
+    assert stored.rows() == run.rows()
+
+
+def test_one_author_is_screened_with_a_background_of_their_own_kind_only(cli, tmp_path):
+    others = samples.author_texts(40, words=500, first=50)
+    shouting = {name: list(map(str.upper, own)) for name, own in others.items()}
+    call = "screen", asked(tmp_path, range(2), 8), "--authors", known(tmp_path, 1), "--background"
+    alike, unlike = (
+        cli(*call, samples.write_authors(tmp_path / str(number), own)).firsts
+        for number, own in enumerate((others, shouting))
+    )
+    assert {doc_id[0] for doc_id, row in alike.items() if row["decision"] == "same"} == {"0"}
+    assert all("unlike the background's writers" in row["reason"] for row in unlike.values())
+    assert {row["log10_lr"] for row in unlike.values()} == {None}
+
+
+def test_a_short_lists_own_texts_are_screened_among_decoys(cli, tmp_path):
+    others = samples.write_authors(tmp_path / "others", authors=20, words=500, first=50)
+    listed = known(tmp_path, 3, texts=1, words=1000)
+    rows = cli("screen", listed, "--authors", listed, "--background", others).rows()
+    assert [row["decision"] for row in rows] == ["undecided"] * 6
+
+
 def test_a_long_list_in_blocks_and_exhaustively(cli, tmp_path):
     arguments = (
         "screen",
@@ -107,7 +146,7 @@ def test_a_long_list_in_blocks_and_exhaustively(cli, tmp_path):
         if r["decision"] == "same"
     ]
     assert len(claims) >= 20
-    assert np.mean(claims) >= 0.9
+    assert np.mean(claims) >= 0.93
 
 
 @given(st.lists(st.floats(1e-9, 1), min_size=1, max_size=30).map(sorted))
@@ -153,8 +192,28 @@ def test_link_on_novels_and_on_reporters_who_share_beats(cli, corpora, tmp_path)
         r["author_a"].split("/")[0] == r["author_b"].split("/")[0] for r in rows if r["cluster"]
     ]
     assert sum(right) >= 35
-    assert np.mean(right) >= 0.9
+    assert np.mean(right) >= 0.95
     assert "same" not in cli("link", corpora / "c50/C50train").run["counts"]
+
+
+def test_link_claims_nothing_for_accounts_of_a_rare_kind(cli, tmp_path):
+    texts = samples.author_texts(60, words=500)
+    texts |= {f"odd{n}": [prose(f"odd{n}", 0, 1500).upper()] for n in range(2)}
+    rows = cli("link", samples.write_authors(tmp_path / "a", texts)).rows()
+    (row,) = (row for row in rows if (row["author_a"], row["author_b"]) == ("odd0", "odd1"))
+    assert row["score"] == max(own["score"] for own in rows)
+    assert (row["decision"], row["q_value"]) == ("undecided", None)
+    assert row["reason"].startswith("both accounts are unlike")
+
+
+def test_a_list_crowded_with_middling_pairs_needs_stronger_links():
+    far, middling, strong = np.full(900, -3.0), np.ones(700), np.full(30, 7.0)
+    quiet, crowded = (
+        link_q_values(np.concatenate([strong, far, middling[:count]]), 1000)[0]
+        for count in (100, 700)
+    )
+    assert quiet == pytest.approx(1000 * np.exp(-7) / 30)
+    assert quiet < 0.05 < crowded
 
 
 def test_link_claims_nothing_among_a_few_accounts(cli, tmp_path):

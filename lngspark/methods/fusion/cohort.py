@@ -15,6 +15,7 @@ from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.impostors import Impostors
 from lngspark.methods.fusion.pairs import Pairs
 from lngspark.methods.fusion.reference import Reference
+from lngspark.methods.fusion.traits import habits_of
 from lngspark.methods.fusion.views import count
 from lngspark.methods.verifier import Vote
 from lngspark.text.overlap import copies
@@ -77,4 +78,5 @@ def _compare(impostors: Impostors, counts: Counts, bounds: Array, atypicality: A
     found = zip(voters.names, own, voters.weights.tolist(), strict=True)
     votes = [Vote(name, -vote, vote, weight) for name, vote, weight in found]
     features = partial(feature_parts, core, known, questioned, scores[0], divisors[0])
-    return Comparison(votes, features, atypicality)
+    habits = float(habits_of(core, leads)[0] * core.weights.sum())
+    return Comparison(votes, features, atypicality, habits)

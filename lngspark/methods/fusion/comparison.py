@@ -15,6 +15,8 @@ class Comparison(NamedTuple):
     """Keys, and their parts in the evidence; a key may come twice. Only a report needs them."""
     atypicality: Array | None = None
     """`[known | questioned, measure]`: how unlike the cohort's writers each side is."""
+    habits: float | None = None
+    """The evidence without the features in which a name has a weight of its own, if any has."""
 
     @property
     def other_kind(self) -> float:

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from lngspark.evidence.calibration import LEAST_LOG10_LR, Calibration, score_of
 from lngspark.evidence.kind import allowing_for_kind, other_kind, out_of_range
+from lngspark.evidence.names import allowing_for_names
 from lngspark.methods.fusion.cohort import Cohort
 from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.parameters import LEARNT, PLAIN, PLAIN_WEIGHTS, Thresholds
@@ -22,13 +22,17 @@ class Measured(NamedTuple):
     """All that a verdict follows from."""
 
     evidence: float
+    habits: float
     other_kind: float
     words: float
     fewest_words: int
 
     @classmethod
     def of(cls, pair: TextPair, comparison: Comparison) -> "Measured":
-        return cls(comparison.evidence, comparison.other_kind, pair.words, pair.fewest_words)
+        habits = comparison.evidence if comparison.habits is None else comparison.habits
+        return cls(
+            comparison.evidence, habits, comparison.other_kind, pair.words, pair.fewest_words
+        )
 
 
 class PairScorer(Struct, frozen=True):
@@ -53,34 +57,32 @@ class PairScorer(Struct, frozen=True):
 
     def verdict(self, measured: Measured) -> Verdict:
         """With no calibration there is no ratio, and default thresholds decide."""
-        evidence, log_g, words, fewest_words = measured
-        log10_lr, abstains, notes = None, False, []
+        evidence, habits, log_g, words, fewest_words = measured
+        calibration = self.calibration and self.calibration.at(words)
+        scale = calibration or self.thresholds
+        log_odds, of_habits = (scale.slope * (own - scale.threshold) for own in (evidence, habits))
+        unnamed = allowing_for_names(log_odds, of_habits, evidence - habits)
+        final, in_range = float(allowing_for_kind(unnamed, log_g)), not out_of_range(log_g)
+        weak = Reason.TOO_WEAK if calibration else Reason.NEEDS_BACKGROUND
+        steps = (weak, log_odds), (Reason.RESTS_ON_NAMES, unnamed), (Reason.PARTLY_UNLIKE, final)
+        least = LEAST_WORDS_TO_DECIDE if calibration else self.thresholds.least_words
+        doubts = [too_few_words(fewest_words, least)]
+        doubts += [why.worded() for why, own in steps if not (in_range and self._decisive(own))]
+        doubt = next(filter(None, doubts), None)
+        decision: Decision = "undecided" if doubt else "same" if final > 0 else "different"
+        score = float(score_of(log_odds))
+        if not (calibration and in_range):
+            return Verdict(score, decision, doubt)
+        log10_lr = float(calibration.log10_lr(final))
+        reasons = doubt, Reason.BOUNDED.worded() if log10_lr in calibration.bounds else None
+        reason = "; ".join(filter(None, reasons)) or None
+        return Verdict(score, decision, reason, log10_lr, abs(log_odds) < calibration.band())
+
+    def _decisive(self, log_odds: float) -> bool:
         if self.calibration:
-            calibration, least = self.calibration.at(words), LEAST_WORDS_TO_DECIDE
-            log_odds, doubt = float(calibration.log_odds(evidence)), Reason.TOO_WEAK.worded()
-            abstains = abs(log_odds) < calibration.band()
-            plainly, log10_lr = (
-                float(calibration.log10_lr(own))
-                for own in (log_odds, allowing_for_kind(log_odds, log_g))
-            )
-            would, decides = (abs(own) >= LEAST_LOG10_LR for own in (plainly, log10_lr))
-            notes = [Reason.BOUNDED.worded()] * (log10_lr in calibration.bounds)
-        else:
-            slope, threshold, same, different, least = astuple(self.thresholds)
-            log_odds, doubt = slope * (evidence - threshold), Reason.NEEDS_BACKGROUND.worded()
-            would, decides = (
-                not different < threshold + own / slope < same
-                for own in (log_odds, float(allowing_for_kind(log_odds, log_g)))
-            )
-        if out_of_range(log_g):
-            log10_lr, decides, notes = None, False, []
-        elif would and not decides:
-            doubt = Reason.PARTLY_UNLIKE.worded()
-        if shortfall := too_few_words(fewest_words, least):
-            decides, doubt = False, shortfall
-        decision: Decision = "undecided" if not decides else "same" if log_odds > 0 else "different"
-        reason = "; ".join([doubt] * (not decides) + notes) or None
-        return Verdict(float(score_of(log_odds)), decision, reason, log10_lr, abstains)
+            return bool(abs(self.calibration.log10_lr(log_odds)) >= LEAST_LOG10_LR)
+        usual = self.thresholds
+        return not usual.different < usual.threshold + log_odds / usual.slope < usual.same
 
 
 def unlike_background(comparison: Comparison) -> str | None:

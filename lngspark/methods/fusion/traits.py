@@ -17,15 +17,20 @@ def traits_of(core: Core, text_means: Array, author_means: Array, scores: Array)
     """`[pair, trait]`, from `[pair, channel]`: each side's mean cosine with strangers, and the
     standard score."""
     scores = saturated(scores, core.parameters.knee)
-    habits, form, common, words = _channels(core.views)
+    _, form, common, words = _channels(core.views)
     traits = np.empty((len(scores), second_stage.TRAITS), np.float32)
-    weights = core.weights * habits
-    traits[:, second_stage.HABITS] = (scores * weights).sum(axis=1) / weights.sum()
+    traits[:, second_stage.HABITS] = habits_of(core, scores)
     traits[:, second_stage.FORM] = (scores * form).sum(axis=1) / form.sum()
     traits[:, second_stage.TEXT_USUAL] = (text_means * common).sum(axis=1)
     traits[:, second_stage.AUTHOR_USUAL] = author_means[:, words]
     traits[:, second_stage.AUTHOR_SHARED] = author_means[:, SPARSE]
     return traits
+
+
+def habits_of(core: Core, scores: Array) -> Array:
+    """The weighted mean of `[pair, channel]` over the channels of habits."""
+    weights = core.weights * _channels(core.views)[0]
+    return np.asarray((scores * weights).sum(axis=1) / weights.sum())
 
 
 @cache

@@ -108,15 +108,76 @@ def test_a_problems_own_texts_are_kept_out_of_its_background():
     assert misled.score < 0.5
 
 
-def test_a_background_of_another_kind_is_set_aside(model):
-    def verse(author):
-        return prose(author, 1, 600).replace(" ", ", ")
+@pytest.mark.parametrize("typed", [str.upper, str.title, lambda text: text.replace(" ", ", ")])
+def test_a_case_outside_the_backgrounds_range_gets_no_ratio(model, typed):
+    for writer in range(1, 11):
+        known, questioned = [typed(prose(writer, 1, 600))], typed(prose(-writer, 1, 600))
+        result = lngspark.verify(known, questioned, model=model, language="en")
+        assert (result.decision, result.log10_lr) == ("undecided", None)
+        assert result.reason.startswith("both sides are unlike the background's writers")
+        assert result.score == lngspark.verify(known, questioned, language="en").score
 
-    results = [
-        lngspark.verify([verse(i)], verse(-i), model=model, language="en") for i in range(1, 21)
-    ]
-    assert {(result.decision == "same", result.log10_lr) for result in results} == {(False, None)}
-    assert all("set aside" in result.reason for result in results)
+
+def test_one_side_outside_the_range_is_not_called_different(model):
+    result = lngspark.verify(KNOWN, prose("a", 9).upper(), model=model)
+    assert (result.decision, result.log10_lr) == ("undecided", None)
+    assert result.reason.startswith("the questioned text is unlike")
+
+
+def test_train_gives_its_figures_by_length(cli, tmp_path):
+    trained = cli("train", samples.write_authors(tmp_path / "a", authors=15, words=600))
+    assert "By length" in trained.out
+    sizes, _, costs, decided, _ = zip(*trained.run["validation"][1]["rows"], strict=True)
+    assert sizes[:2] == ("about 125", "about 250")
+    assert costs[0] > costs[-1]
+    assert decided[0] < decided[-1]
+
+
+@pytest.fixture(scope="module")
+def bloggers_model(corpora, tmp_path_factory):
+    from benchmarks import kinds
+
+    folder = tmp_path_factory.mktemp("bloggers")
+    rows = samples.write_jsonl(folder / "rows.jsonl", kinds.background("blogs", "tune"))
+    with pytest.raises(SystemExit, match="0"):
+        main(["train", str(rows), "-o", str(folder / "model")])
+    return lngspark.load_model(folder / "model")
+
+
+@pytest.mark.parametrize("kind", ["blogs", "tweets", "news", "novels", "fan fiction", "machine"])
+def test_strangers_of_any_kind_are_seldom_called_same(bloggers_model, kind):
+    from benchmarks import kinds
+
+    strangers = [sides for *sides, same in kinds.cases(kind, "tune", 200) if not same][:100]
+    results = [lngspark.verify(*sides, model=bloggers_model) for sides in strangers]
+    assert sum(result.decision == "same" for result in results) <= 5
+    if kind == "machine":
+        assert sum("unlike the background's writers" in result.reason for result in results) >= 95
+
+
+def test_names_that_strangers_share_carry_no_claim(bloggers_model):
+    from benchmarks import tasks
+
+    texts, chance = (
+        [late for _, late in tasks.early_and_late(500, 500, "tune").values()],
+        random.Random(0),
+    )
+
+    def naming(text, names):
+        words = text.split()
+        for name in 2 * names:
+            words.insert(chance.randrange(len(words)), name)
+        return " ".join(words)
+
+    results = []
+    for first, second in zip(texts[700:760], texts[800:860], strict=True):
+        names = ["".join(chance.choices("abdeiklmnorstu", k=7)).title() for _ in range(8)]
+        results.append(
+            lngspark.verify(naming(first, names), naming(second, names), model=bloggers_model)
+        )
+    assert sum(result.score > 0.9 for result in results) > 30
+    assert sum(result.decision == "same" for result in results) <= 3
+    assert any("such as names" in (result.reason or "") for result in results)
 
 
 def test_news_as_background_does_not_make_hamilton_madison(cli, corpora):
