@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from benchmarks import baselines, tasks
 from benchmarks.common import WORK, evaluate, header, lngspark, record, row, timed
 from benchmarks.jobs import warm_up, watched
+from benchmarks.links import machines
 from benchmarks.screening import claim_figures, firsts_of, link_figures, screen, write_sides
 
 MOST_QUESTIONED = 2000
@@ -81,6 +82,7 @@ def open_set():
     second = [{"author": f"{a}/2", "text": text} for a, (_, text) in list(sides.items())[::10]]
     row(f"{len(sides):,} bloggers, a tenth with two", *link_figures(first + second))
     row("the same, each with one", *link_figures(first))
+    row("the same, and 60 accounts by three language models", *link_figures(first + machines(20)))
     posts = list(tasks.posts("tweets").items())
     first = [{"author": f"{a}/1", "text": text} for a, own in posts for text in own[:50]]
     second = [{"author": f"{a}/2", "text": text} for a, own in posts[::10] for text in own[50:]]

@@ -7,7 +7,9 @@ from lngspark.kernels.jit import Array
 _P_GRID = np.geomspace(1e-12, 1, 4096)
 """p-values are rounded up to this grid, so that q-values need only a histogram of them."""
 PLACES = len(_P_GRID) + 2
-_LEAST_NULL_SHARE = 0.25
+_LEAST_NULL_SHARE = 0.7
+"""Where a short list's null is too light, the estimate of this share is too low as well, and the
+two errors would multiply."""
 _PSEUDO_NON_TARGETS = 4
 
 

@@ -29,18 +29,18 @@ NEIGHBOURS = 24
 GROUP = 5
 """Only accounts that are among each other's so many nearest can be linked."""
 COEFFICIENTS = {
-    "constant": 0.10,
+    "constant": 0.06,
     "accounts": 0.63,
     "spread of the list": -4.97,
     "lead over the nearest other": 0.37,
-    "lead over the second other": 0.53,
-    "lead over the field": 3.39,
+    "lead over the second other": 0.52,
+    "lead over the field": 3.38,
     "gap after the group": 2.47,
-    "field": 3.81,
-    "form": -1.34,
+    "field": 3.80,
+    "form": -1.33,
     "atypical": -0.39,
     "neighbour of only one": -0.83,
-    "other kind": -1.21,
+    "other kind": -1.15,
 }
 """`python -m benchmarks fit-links` fits them."""
 _FIELD_FROM = 8

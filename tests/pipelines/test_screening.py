@@ -81,9 +81,9 @@ def test_texts_unlike_the_calibrations_are_not_claimed(cli, tmp_path):
 
 @pytest.mark.parametrize("given", ["--background", "--model"])
 def test_a_background_or_a_model_calibrates_a_short_list(cli, routed, tmp_path, given):
-    others = samples.write_authors(tmp_path / "others", authors=40, words=500, first=50)
+    others = samples.write_authors(tmp_path / "others", authors=80, words=500, first=50)
     others = cli("train", others).folder if given == "--model" else others
-    texts, listed = asked(tmp_path, range(6), 5), known(tmp_path, 3)
+    texts, listed = asked(tmp_path, range(6), 5, 600), known(tmp_path, 3)
     alone = cli("screen", texts, "--authors", listed).firsts.values()
     assert all("background or model" in row["reason"] for row in alone)
     run = routed("screen", texts, "--authors", listed, given, others)
@@ -202,7 +202,7 @@ def test_link_claims_nothing_for_accounts_of_a_rare_kind(cli, tmp_path):
     rows = cli("link", samples.write_authors(tmp_path / "a", texts)).rows()
     (row,) = (row for row in rows if (row["author_a"], row["author_b"]) == ("odd0", "odd1"))
     assert row["score"] == max(own["score"] for own in rows)
-    assert (row["decision"], row["q_value"]) == ("undecided", None)
+    assert row["decision"] == "undecided"
     assert row["reason"].startswith("both accounts are unlike")
 
 

@@ -31,6 +31,8 @@ _UNSEEN_COUNT = 0.3
 _MOST_CHUNKS = 1000
 _LEAST_DEVIATION = 0.1
 """A few writers may happen to be alike."""
+_MOST_DEVIATIONS = 10
+"""Median absolute ones."""
 _ORDINARY = 2
 """In standard deviations. No measure makes up for the others by more."""
 
@@ -75,6 +77,12 @@ class CohortDistance(Struct, frozen=True):
             )
             measures.append(fitted[-1]._unscaled(counts.take(np.flatnonzero(held))))
         held_out = np.concatenate(measures)
+        # A few members of a rare kind must not widen the scale by which they are to stand out.
+        middle = np.median(held_out, axis=0)
+        reach = _MOST_DEVIATIONS * np.maximum(
+            np.median(abs(held_out - middle), axis=0), _LEAST_DEVIATION
+        )
+        held_out = held_out.clip(middle - reach, middle + reach)
         usual = held_out.mean(axis=0), np.maximum(held_out.std(axis=0), _LEAST_DEVIATION)
         return [replace(own, usual=np.array(usual)) for own in fitted]
 
