@@ -104,16 +104,8 @@ def find_links(
     first, second, scores, q = nearest_pairs(
         neighbours, searches, settings.top, settings.fdr, tested, log_g
     )
-    same, unlike = q <= settings.fdr, (log_g[[first, second]] > 0).sum(axis=0)
-    doubts = [
-        Reason.WEAK_EVIDENCE.worded(),
-        *(
-            Reason.UNLIKE_ACCOUNTS.worded(sides=own)
-            for own in ("one account is", "both accounts are")
-        ),
-        (untested or Reason.SMALL_ACCOUNT).worded(),
-    ]
-    causes = np.where(tested[first] & tested[second], unlike * (np.isnan(q) | (unlike == 2)), 3)
+    same = q <= settings.fdr
+    reasons = _reasons(np.array([first, second]), q, same, tested, log_g, untested)
     groups = np.zeros(len(first), np.int64)
     groups[same] = clusters(first[same], second[same], count)
     pair = [names.take(first), names.take(second)]
@@ -124,12 +116,27 @@ def find_links(
         pa.array(q, from_pandas=True),
         pa.array(["undecided", "same"]).take(same.astype(int)),
         pa.array(groups, mask=~same),
-        pa.array(doubts).take(pa.array(causes, mask=same)),
+        reasons,
     ]
     votes = [*pair, pa.repeat(screener.method, len(first)), -scores, scores, np.ones(len(first))]
     tables = {"results": pa.table(results, schema=RESULTS), "votes": pa.table(votes, schema=VOTES)}
     counts = {"authors": count, "clusters": len(np.unique(groups[same]))}
     return Linking(tables, {"method": screener.method, "counts": counts})
+
+
+def _reasons(
+    pairs: Array, q: Array, same: Array, tested: Array, log_g: Array, untested: Reason | None
+) -> pa.Array:
+    """Being unlike the rest is named where it barred a pair's test, or holds of both accounts."""
+    doubts = [
+        Reason.WEAK_EVIDENCE.worded(),
+        Reason.UNLIKE_ACCOUNTS.worded(sides="one account is"),
+        Reason.UNLIKE_ACCOUNTS.worded(sides="both accounts are"),
+        (untested or Reason.SMALL_ACCOUNT).worded(),
+    ]
+    unlike = (log_g[pairs] > 0).sum(axis=0)
+    causes = np.select([~tested[pairs].all(axis=0), unlike == 2, np.isnan(q)], [3, 2, 1], 0)
+    return pa.array(doubts).take(pa.array(causes, mask=same))
 
 
 def nearest_accounts(

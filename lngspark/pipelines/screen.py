@@ -88,25 +88,11 @@ def _rank(
     background: Authors | None,
 ) -> Screening:
     """Fit a scorer and profile the authors, calibrate on their own texts, search, and decide."""
-    settings, engine, corpus = job.settings, job.engine, CountedAuthors(authors, screener)
+    settings, engine, names = job.settings, job.engine, authors.names
     others = CountedAuthors(background, screener) if background else None
-    context = FitContext(settings, model, others)
-    names, own_texts, top, why = (
-        authors.names,
-        corpus,
-        max(settings.top, RIVALS),
-        Reason.UNCALIBRATED,
-    )
     with job.stage("screening"):
-        if isinstance(filled := decoys.filled(authors, corpus, screener, context), Reason):
-            why = filled
-        else:
-            authors, corpus, context = (
-                filled,
-                CountedAuthors(filled, screener),
-                FitContext(settings),
-            )
-            top = corpus.listed
+        given = FitContext(settings, model, others)
+        searched, corpus, context, unnamed, uncalibrated = decoys.lineup(authors, screener, given)
         # Reading a file and fitting the scorer take one core, so these three run side by side.
         with one_thread(), ThreadPoolExecutor(2) as beside:
             for own in filter(None, (corpus, context.background)):
@@ -114,15 +100,17 @@ def _rank(
             trials = beside.submit(run_trials, corpus, screener, context, engine)
             scorer = beside.submit(screener.learn, corpus, context)
             texts = read_texts(prepare.known_texts_copies(job, screener, authors, background))
-        gallery = Gallery(authors, authors.together(screener), screener, scorer.result(), settings)
+        gallery = Gallery(
+            searched, searched.together(screener), screener, scorer.result(), settings
+        )
         calibrator = calibrate(trials.result(), corpus, gallery, engine)
         refit = partial(gallery_of, screener=screener, context=context)
-        asked = texts.map(queries)
-        rankings = on_the_list.search(asked, authors, gallery, refit, top, len(names) > 1)
-        if unnamed := corpus.listed - len(names):
+        top, asked = corpus.listed if unnamed else max(settings.top, RIVALS), texts.map(queries)
+        rankings = on_the_list.search(asked, searched, gallery, refit, top, len(names) > 1)
+        if unnamed:
             rankings = rankings.map(partial(decoys.without, listed=len(names)))
         everyone = engine.share(pa.concat_arrays([names, pa.nulls(unnamed, names.type)]))
-        within = Range.of(own_texts.drawn, authors, screener, why)
+        within = Range.of(corpus.drawn, authors, screener, uncalibrated)
         batches = decide(rankings, calibrator, within, everyone, settings)
     if authors.shingles is None:
         job.note(f"No claims from {Reason.HIDES_COPIES.worded()}.")

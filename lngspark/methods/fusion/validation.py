@@ -10,7 +10,7 @@ from lngspark.kernels.jit import Array
 from lngspark.methods.verifier import Figures, Verdict
 
 _BANDS = (0, 180, 350, 700, 1400, np.inf)
-"""Of words a side. Each has one of the lengths that trials are cut to, or is past them."""
+"""Of words a side. Each holds one of the lengths that trials are cut to, or is past them."""
 _Row = list[str | int | float | None]
 
 
@@ -18,7 +18,7 @@ class Validation(NamedTuple):
     trials: Scored
     folds: Array
     verdicts: list[Verdict]
-    """By the folds without the trial, as a user would get them: after bounds and checks."""
+    """By the folds without the trial. Ratios and decisions are after bounds and checks."""
 
     def figures(self, language: str) -> list[Figures]:
         from lngspark.evidence.metrics import auc, c_at_1, cllr  # It loads scikit-learn.

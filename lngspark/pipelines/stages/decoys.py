@@ -6,6 +6,7 @@ They are then taken out of the rankings, and stay only as the first candidate's 
 """
 
 import hashlib
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -30,24 +31,37 @@ _LAST = "\U0010ffff"
 """Their names start with this, so that the listed authors keep their numbers."""
 
 
-def filled(
-    authors: Authors, corpus: CountedAuthors, screener: Screener, context: FitContext
-) -> Authors | Reason:
-    """The list with its decoys, or why it has none."""
+class Lineup(NamedTuple):
+    """Who is searched: the listed authors, and then any decoys."""
+
+    authors: Authors
+    corpus: CountedAuthors
+    context: FitContext
+    decoys: int = 0
+    uncalibrated: Reason = Reason.UNCALIBRATED
+    """What to say if their texts give no calibration."""
+
+
+def lineup(authors: Authors, screener: Screener, context: FitContext) -> Lineup:
+    corpus = CountedAuthors(authors, screener)
     if not isinstance(screener, FusionScreener) or corpus.listed >= RIVALS:
-        return Reason.UNCALIBRATED
+        return Lineup(authors, corpus, context)
     others = screener.others(corpus.language, context)
     if others is None or others.counts.rows < LEAST_CHUNKS:
-        return Reason.UNCALIBRATED
+        return Lineup(authors, corpus, context)
     own = screener.reference(corpus.sample)
     with one_thread():
         log_g = other_kind(CohortDistance.fit(others).of(own.counts, own.bounds)).mean()
     # Among decoys of another kind, any text of the list's kind would lead.
     if not leaves_room_for_a_claim(log_g):
-        return Reason.LIST_UNLIKE_BACKGROUND
-    chars_a_token = corpus.drawn["chars"].to_numpy().sum() / _tokens(own).sum()
+        return Lineup(authors, corpus, context, uncalibrated=Reason.LIST_UNLIKE_BACKGROUND)
+    chars_a_token = corpus.drawn["chars"].to_numpy().sum() / max(1, _tokens(own).sum())
     passages = authors.engine.spread([_passages(others, chars_a_token, corpus.language)])
-    return Authors(authors.passages.union(passages).keep(), authors.engine, authors.shingles)
+    everyone = Authors(authors.passages.union(passages).keep(), authors.engine)
+    decoys = len(everyone.names) - corpus.listed
+    return Lineup(
+        everyone, CountedAuthors(everyone, screener), FitContext(context.settings), decoys
+    )
 
 
 def without(ranked: tuple[pa.Table, Ranking], listed: int) -> tuple[pa.Table, Ranking]:
@@ -70,11 +84,9 @@ def _passages(others: Reference, chars_a_token: float, language: str) -> pa.Tabl
     sizes = np.diff(others.bounds)
     chosen = np.sort(np.argsort(-sizes, kind="stable")[:_DECOYS])
     most = _MOST_CHUNKS // len(chosen)
-    spread = [
-        np.arange(0, sizes[writer], -(-sizes[writer] // most)) + others.bounds[writer]
-        for writer in chosen
-    ]
-    decoys = others.only(np.concatenate(spread))
+    starts, steps = others.bounds, -(-sizes // most)
+    rows = [np.arange(starts[own], starts[own + 1], steps[own]) for own in chosen]
+    decoys = others.only(np.concatenate(rows))
     digests = [hashlib.sha256(b"decoy %d" % row).digest() for row in range(decoys.counts.rows)]
     columns = [
         [f"{_LAST}{writer}" for writer in decoys.writers],
