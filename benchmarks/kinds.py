@@ -119,7 +119,7 @@ def main():
             fmean(result.decision == "same" for result, same in own if not same)
             for own in results.values()
         ]
-        unlike = fmean("both sides are unlike" in (r.reason or "") for r, _ in results[MACHINE])
+        unlike = fmean("unlike the background" in (r.reason or "") for r, _ in results[MACHINE])
         found = fmean(result.decision == "same" for result, same in results[kind] if same)
         row(kind, *(f"{share:.1%}" for share in (*cells, unlike, found)))
 

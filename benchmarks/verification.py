@@ -141,7 +141,7 @@ def _views():
             pq.read_table(WORK / f"votes-{test.name}.parquet").to_pandas(),
             read_truth(test),
         )
-        plain = votes.problem_id[votes.model == "clause openings"]  # Out of range.
+        plain = votes.problem_id[votes.model == "clause openings"]  # The background was set aside.
         votes = votes[~votes.problem_id.isin(plain)]
         parts = votes.assign(part=votes.vote * votes.weight).pivot(
             index="problem_id", columns="model", values="part"

@@ -37,9 +37,10 @@ class Reason(Enum):
         "writers: give a background of their own kind"
     )
     UNLIKE_BACKGROUND = (
-        "{sides} unlike the background's writers, so it was set aside: give a background of "
-        "other people's texts of the same genre, period and medium"
+        "{sides} unlike the background's writers: give a background of other people's texts of the "
+        "same genre, period and medium"
     )
+    SET_ASIDE = "the background was set aside, and the score is without it"
 
     # Why a screening does not claim a candidate.
     UNCALIBRATED = (

@@ -2,8 +2,9 @@
 
 Two texts of such a kind differ from the background in the same ways, so two strangers' evidence is
 then like one author's. If g is the odds that a case is of such a kind, its likelihood ratio is
-(1 + g) / (1 / LR + g). That is LR where g is small, and nears 1 as g grows. Where g is over ten,
-which is what a decision would need, the case is out of range and gets no ratio.
+(1 + g) / (1 / LR + g). That is LR where g is small, and nears 1 as g grows. log g is the mean of the
+two sides'. A case is out of range, and gets no ratio, if either side's g is over ten, which is what
+a decision would need: one writer's texts of two kinds differ as strangers' do.
 """
 
 import numpy as np
@@ -21,8 +22,9 @@ def other_kind(atypicality: Array) -> Array:
     return np.asarray(constant + (atypicality * slopes).sum(axis=-1))
 
 
-def out_of_range(log_g: Array | float) -> Array:
-    return np.asarray(np.greater(log_g, LEAST_LOG10_LR * np.log(10)))
+def out_of_range(first: Array | float, second: Array | float) -> Array:
+    """From each side's log g."""
+    return np.asarray(np.maximum(first, second) > LEAST_LOG10_LR * np.log(10))
 
 
 def leaves_room_for_a_claim(log_g: float) -> bool:

@@ -19,9 +19,12 @@ class Comparison(NamedTuple):
     """The evidence without the features in which a name has a weight of its own, if any has."""
 
     @property
-    def other_kind(self) -> float:
-        """The log odds that the case is of a kind of writing that the cohort lacks."""
-        return -math.inf if self.atypicality is None else float(other_kind(self.atypicality).mean())
+    def other_kind(self) -> tuple[float, float]:
+        """Each side's log odds of being of a kind of writing that the cohort lacks."""
+        if self.atypicality is None:
+            return -math.inf, -math.inf
+        known, questioned = other_kind(self.atypicality).tolist()
+        return known, questioned
 
     @property
     def evidence(self) -> float:

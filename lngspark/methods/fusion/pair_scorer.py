@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from lngspark.evidence.calibration import LEAST_LOG10_LR, Calibration, score_of
-from lngspark.evidence.kind import allowing_for_kind, other_kind, out_of_range
+from lngspark.evidence.kind import allowing_for_kind, out_of_range
 from lngspark.evidence.names import allowing_for_names
 from lngspark.methods.fusion.cohort import Cohort
 from lngspark.methods.fusion.comparison import Comparison
@@ -23,7 +23,7 @@ class Measured(NamedTuple):
 
     evidence: float
     habits: float
-    other_kind: float
+    other_kind: tuple[float, float]
     words: float
     fewest_words: int
 
@@ -62,18 +62,19 @@ class PairScorer(Struct, frozen=True):
         scale = calibration or self.thresholds
         log_odds, of_habits = (scale.slope * (own - scale.threshold) for own in (evidence, habits))
         unnamed = allowing_for_names(log_odds, of_habits, evidence - habits)
-        final, in_range = float(allowing_for_kind(unnamed, log_g)), not out_of_range(log_g)
+        final = float(allowing_for_kind(unnamed, sum(log_g) / 2))
         weak = Reason.TOO_WEAK if calibration else Reason.NEEDS_BACKGROUND
         steps = (weak, log_odds), (Reason.RESTS_ON_NAMES, unnamed), (Reason.PARTLY_UNLIKE, final)
         least = LEAST_WORDS_TO_DECIDE if calibration else self.thresholds.least_words
-        doubts = [too_few_words(fewest_words, least)]
-        doubts += [why.worded() for why, own in steps if not (in_range and self._decisive(own))]
+        unlike = _unlike_background(*log_g)
+        doubts = [unlike, too_few_words(fewest_words, least)]
+        doubts += [why.worded() for why, own in steps if not self._decisive(own)]
         doubt = next(filter(None, doubts), None)
         decision: Decision = "undecided" if doubt else "same" if final > 0 else "different"
         score = float(score_of(log_odds))
-        if not (calibration and in_range):
+        if not calibration:
             return Verdict(score, decision, doubt)
-        log10_lr = float(calibration.log10_lr(final))
+        log10_lr = None if unlike else float(calibration.log10_lr(final))
         reasons = doubt, Reason.BOUNDED.worded() if log10_lr in calibration.bounds else None
         reason = "; ".join(filter(None, reasons)) or None
         return Verdict(score, decision, reason, log10_lr, abs(log_odds) < calibration.band())
@@ -85,16 +86,11 @@ class PairScorer(Struct, frozen=True):
         return not usual.different < usual.threshold + log_odds / usual.slope < usual.same
 
 
-def unlike_background(comparison: Comparison) -> str | None:
-    """Why a case is out of its cohort's range, if it is."""
-    if comparison.atypicality is None or not out_of_range(comparison.other_kind):
+def _unlike_background(known: float, questioned: float) -> str | None:
+    """Why a case is out of its cohort's range, if it is, from each side's log g."""
+    if not out_of_range(known, questioned):
         return None
-    known, questioned = other_kind(comparison.atypicality) > 0
-    sides = (
-        "both sides are"
-        if known and questioned
-        else "the known texts are"
-        if known
-        else "the questioned text is"
+    side = "the known texts are" if known > questioned else "the questioned text is"
+    return Reason.UNLIKE_BACKGROUND.worded(
+        sides=side if min(known, questioned) <= 0 else "both sides are"
     )
-    return Reason.UNLIKE_BACKGROUND.worded(sides=sides)

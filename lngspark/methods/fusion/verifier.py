@@ -6,11 +6,12 @@ from itertools import compress
 from typing import ClassVar, Self
 
 from lngspark.errors import InputError
+from lngspark.evidence.kind import out_of_range
 from lngspark.execution.engine import Engine
 from lngspark.methods.explanation import Explanation
 from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.explaining import explain
-from lngspark.methods.fusion.pair_scorer import Measured, PairScorer, unlike_background
+from lngspark.methods.fusion.pair_scorer import Measured, PairScorer
 from lngspark.methods.fusion.parameters import LEAST_WORDS_TO_SCORE
 from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.text_pair import TextPair
@@ -143,10 +144,11 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
 def _verdict(
     scorer: PairScorer, pair: TextPair, comparison: Comparison
 ) -> tuple[Verdict, tuple[PairScorer, Comparison]]:
-    """Out of the cohort's range, the score is the plain comparison's, which no cohort misleads."""
-    unlike = unlike_background(comparison)
-    if unlike and (plain := PairScorer().compare(pair)):
+    """Two sides that are both out of range score high whoever wrote them. So they get the plain
+    comparison's score, which no cohort misleads."""
+    verdict, nearer = scorer.verdict(Measured.of(pair, comparison)), min(comparison.other_kind)
+    if out_of_range(nearer, nearer) and (plain := PairScorer().compare(pair)):
         scorer, comparison = PairScorer(), plain
-    verdict = scorer.verdict(Measured.of(pair, comparison))
-    verdict = Verdict(verdict.score, "undecided", unlike) if unlike else verdict
+        score = scorer.verdict(Measured.of(pair, plain)).score
+        verdict = Verdict(score, "undecided", f"{verdict.reason}; {Reason.SET_ASIDE.worded()}")
     return dataclasses.replace(verdict, votes=comparison.votes), (scorer, comparison)
