@@ -2,9 +2,9 @@
 
 Two texts of such a kind differ from the background in the same ways, so two strangers' evidence is
 then like one author's. If g is the odds that a case is of such a kind, its likelihood ratio is
-(1 + g) / (1 / LR + g). That is LR where g is small, and nears 1 as g grows. log g is the mean of the
-two sides'. A case is out of range, and gets no ratio, if either side's g is over ten, which is what
-a decision would need: one writer's texts of two kinds differ as strangers' do.
+(1 + g) / (1 / LR + g). That is LR where g is small, and nears 1 as g grows. log g is the mean of
+the two sides'. A case is out of range, and gets no ratio, if either side's g is over ten, which is
+what a decision would need: one writer's texts of two kinds differ as strangers' do.
 """
 
 import numpy as np

@@ -6,12 +6,14 @@ fit the likelihood ratio. Trials come in several lengths, and a statistic is fir
 that non-target trials of its length have.
 """
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
 
 from lngspark.evidence.calibration import Calibration, Scored, independent_trials
+from lngspark.evidence.kind import allowing_for_kind
 from lngspark.evidence.null import Null
 from lngspark.evidence.second_stage import Searches, SecondStage, Trend
 from lngspark.kernels.jit import Array
@@ -68,6 +70,10 @@ class OpenSetCalibrator(Struct, frozen=True):
     standardiser: Standardiser
     null: Null
     ratios: Calibration
+    listed_share: float = 1
+    other_kind: float = -math.inf
+    """Of a list that was filled up with decoys: its own part, and its log odds of being of another
+    kind than they are."""
 
     @classmethod
     def fit(cls, non_targets: Trials, targets: Trials) -> Self:
@@ -83,6 +89,13 @@ class OpenSetCalibrator(Struct, frozen=True):
         return cls(standardiser, Null.fit(wrong, non_targets.writers), ratios)
 
     def assess(self, searches: Searches) -> tuple[Array, Array]:
-        """Each first candidate's log10 LR against an unlisted writer, and its p-value."""
+        """Each first candidate's log10 LR against an unlisted writer, and its p-value.
+
+        Among decoys, a stranger comes near someone on the list only `listed_share` as often. The
+        p-value takes no credit for that, since a list's strangers may be more like it than the
+        decoys are.
+        """
         scores = self.standardiser.scores(searches)
-        return self.ratios.log10_lr(self.ratios.log_odds(scores)), self.null.p_values(scores)
+        log_odds = self.ratios.log_odds(scores) - math.log(self.listed_share)
+        log_odds = allowing_for_kind(log_odds, self.other_kind)
+        return self.ratios.log10_lr(log_odds), self.null.p_values(scores)

@@ -91,8 +91,8 @@ def _rank(
     settings, engine, names = job.settings, job.engine, authors.names
     others = CountedAuthors(background, screener) if background else None
     with job.stage("screening"):
-        given = FitContext(settings, model, others)
-        searched, corpus, context, unnamed, uncalibrated = decoys.lineup(authors, screener, given)
+        lineup = decoys.lineup(authors, screener, FitContext(settings, model, others))
+        searched, corpus, context, unnamed = lineup[:4]
         # Reading a file and fitting the scorer take one core, so these three run side by side.
         with one_thread(), ThreadPoolExecutor(2) as beside:
             for own in filter(None, (corpus, context.background)):
@@ -104,13 +104,14 @@ def _rank(
             searched, searched.together(screener), screener, scorer.result(), settings
         )
         calibrator = calibrate(trials.result(), corpus, gallery, engine)
+        calibrator = calibrator and lineup.for_the_list(calibrator)
         refit = partial(gallery_of, screener=screener, context=context)
         top, asked = corpus.listed if unnamed else max(settings.top, RIVALS), texts.map(queries)
         rankings = on_the_list.search(asked, searched, gallery, refit, top, len(names) > 1)
         if unnamed:
             rankings = rankings.map(partial(decoys.without, listed=len(names)))
         everyone = engine.share(pa.concat_arrays([names, pa.nulls(unnamed, names.type)]))
-        within = Range.of(corpus.drawn, authors, screener, uncalibrated)
+        within = Range.of(corpus.drawn, authors, screener, lineup.uncalibrated)
         batches = decide(rankings, calibrator, within, everyone, settings)
     if authors.shingles is None:
         job.note(f"No claims from {Reason.HIDES_COPIES.worded()}.")

@@ -90,6 +90,7 @@ def test_a_background_or_a_model_calibrates_a_short_list(cli, routed, tmp_path, 
     claims = {d: row["author"] for d, row in run.firsts.items() if row["decision"] == "same"}
     assert len(claims) >= 10
     assert all(doc_id[0] == author for doc_id, author in claims.items())
+    assert all((row["log10_lr"] > 0) == (d[0] in "012") for d, row in run.firsts.items())
     assert run.run["counts"]["authors"] == 3
     assert [row["author"] in "012" for row in run.rows()] == [True] * 90
     assert {vote["vote"] for vote in run.rows("votes")} == {"0", "1", "2", None}

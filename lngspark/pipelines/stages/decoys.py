@@ -1,17 +1,20 @@
 """A list too short to show how strangers score is filled up with a background's writers.
 
 These decoys are learnt from, tried and searched like anyone on the list, so the calibration is that
-of the longer list. That errs on the safe side: a stranger has more candidates to resemble there.
-They are then taken out of the rankings, and stay only as the first candidate's rivals.
+of the longer list. They are then taken out of the rankings, and stay only as the first
+candidate's rivals.
 """
 
 import hashlib
+import math
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
 from lngspark.evidence.kind import leaves_room_for_a_claim, other_kind
+from lngspark.evidence.open_set import OpenSetCalibrator
 from lngspark.evidence.second_stage import RIVALS
 from lngspark.execution.engine import one_thread
 from lngspark.kernels.jit import Array
@@ -38,8 +41,14 @@ class Lineup(NamedTuple):
     corpus: CountedAuthors
     context: FitContext
     decoys: int = 0
+    other_kind: float = -math.inf
+    """The log odds that the listed authors are of another kind than the decoys."""
     uncalibrated: Reason = Reason.UNCALIBRATED
     """What to say if their texts give no calibration."""
+
+    def for_the_list(self, calibrator: OpenSetCalibrator) -> OpenSetCalibrator:
+        share = 1 - self.decoys / self.corpus.listed
+        return replace(calibrator, listed_share=share, other_kind=self.other_kind)
 
 
 def lineup(authors: Authors, screener: Screener, context: FitContext) -> Lineup:
@@ -60,7 +69,11 @@ def lineup(authors: Authors, screener: Screener, context: FitContext) -> Lineup:
     everyone = Authors(authors.passages.union(passages).keep(), authors.engine)
     decoys = len(everyone.names) - corpus.listed
     return Lineup(
-        everyone, CountedAuthors(everyone, screener), FitContext(context.settings), decoys
+        everyone,
+        CountedAuthors(everyone, screener),
+        FitContext(context.settings),
+        decoys,
+        float(log_g),
     )
 
 
