@@ -24,6 +24,7 @@ BENCHMARKS = {
     "prolific": "real_writing:prolific",
     "kinds": "kinds:main",
     "short-lists": "kinds:short_lists",
+    "rare-kinds": "kinds:rare_kinds",
     "fit-kinds": "kinds:fit",
     "fit": "fitting:main",
     "fit-claims": "claims:fit",

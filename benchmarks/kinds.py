@@ -239,3 +239,27 @@ def _short_list(people, size):
     claimed, right = found["decision"] == "same", found["author"] == np.array(writer, str)
     calibrated = record(WORK / "out")["counts"]["calibrated"]
     return np.array([calibrated, claimed.sum(), sum(claimed & ~right), len(asked)])
+
+
+def rare_kinds():
+    """300 bloggers, beside one author of each other kind and each odd typing. The strangers are of
+    those kinds."""
+    known, asked = tasks.bloggers(425, "report")
+    names = [r["author"] for r in asked]
+    typed = dict(zip(names, TYPINGS, strict=False))
+    known = [
+        r | {"text": typed.get(r["author"], str)(r["text"])}
+        for r in known
+        if r["author"] in names[:300]
+    ]
+    texts = [("listed bloggers' own", r["text"]) for r in asked[len(TYPINGS) : 300]]
+    texts += [(ODD, TYPINGS[n % len(TYPINGS)](r["text"])) for n, r in enumerate(asked[300:])]
+    for kind in KINDS[1:]:
+        own = [text for source in list(writers(kind, "report").values())[1] for text in source]
+        known += [{"author": kind, "text": text} for text in own[:4]]
+        texts += [(kind, text) for _, text, _ in cases(kind, "report", 50)]
+    claimed = screen(known, [{"text": text} for _, text in texts])["decision"] == "same"
+    labels = np.array([label for label, _ in texts])
+    header("texts", "questioned", "claimed")
+    for label in dict.fromkeys(labels):
+        row(label, sum(labels == label), sum(claimed[labels == label]))

@@ -55,6 +55,10 @@ class Reason(Enum):
     MINORITY_VOTE = "rejected: the first author has under half of the vote"
     WEAK_EVIDENCE = "weak evidence: the lead is too small for the false discovery rate"
     SHORTER_THAN_TRIALS = "too short to claim: the calibration starts at {least:,.0f} characters"
+    RARE_KIND = (
+        "a rare kind: the first author is unlike the background's writers and the other authors, "
+        "so anyone who writes that way would lead: give a background of that kind"
+    )
     OTHER_LANGUAGE = "another language: the known texts are not in this text's"
     NOT_FIRST = "not ranked first"
     COUNTS_COPIES = "copied: it has {what}, and this method counts them as evidence"

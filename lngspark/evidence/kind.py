@@ -32,5 +32,12 @@ def leaves_room_for_a_claim(log_g: float) -> bool:
     return bool(allowing_for_kind(np.inf, log_g) >= LEAST_LOG10_LR * np.log(10))
 
 
+def of_a_rare_kind(log_g: Array) -> Array:
+    """Whether a listed author stands out so far that any stranger of their kind would lead the
+    list, which then has no rival to show it. On `tune` bloggers, this stops five in six of the
+    claims on such strangers, and one in nine of the right ones."""
+    return np.asarray(log_g > -1)
+
+
 def allowing_for_kind(log_odds: Array | float, log_g: Array | float) -> Array:
     return np.asarray(np.logaddexp(0, log_g) - np.logaddexp(np.negative(log_odds), log_g))

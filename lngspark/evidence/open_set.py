@@ -45,24 +45,28 @@ class Standardiser(Struct, frozen=True):
     stage: SecondStage
     lengths: tuple[float, float]
     """The trials' range, in characters."""
+    least: float
+    """A lower statistic counts as this, so that one very odd writer can't widen the null."""
     mean: Trend
     deviation: Trend
 
     @classmethod
     def fit(cls, non_targets: Searches) -> Self:
-        stage, (least, most) = (
-            SecondStage.fit(non_targets),
-            np.quantile(non_targets.chars, [0.1, 1]),
-        )
-        values, chars = stage.statistic(non_targets), np.maximum(non_targets.chars, least)
+        stage, lengths = SecondStage.fit(non_targets), np.quantile(non_targets.chars, [0.1, 1])
+        values, chars = stage.statistic(non_targets), np.clip(non_targets.chars, *lengths)
+        low, high = np.quantile(values, [0.1, 0.9])
+        least = float(2 * low - high)
+        values = np.maximum(values, least)
         middle = Trend.fit(values, chars).at(chars)
         mean = Trend.fit(np.maximum(values, middle + np.median(values - middle)), chars)
         excess = np.maximum(values - mean.at(chars), 0) * _DEVIATIONS
-        return cls(stage, (float(least), float(most)), mean, Trend.fit(excess, chars))
+        return cls(
+            stage, (float(lengths[0]), float(lengths[1])), least, mean, Trend.fit(excess, chars)
+        )
 
     def scores(self, searches: Searches) -> Array:
         chars = np.clip(searches.chars, *self.lengths)
-        leads = self.stage.statistic(searches) - self.mean.at(chars)
+        leads = np.maximum(self.stage.statistic(searches), self.least) - self.mean.at(chars)
         return np.asarray(leads / np.maximum(self.deviation.at(chars), 1e-12))
 
 
@@ -71,9 +75,7 @@ class OpenSetCalibrator(Struct, frozen=True):
     null: Null
     ratios: Calibration
     listed_share: float = 1
-    other_kind: float = -math.inf
-    """Of a list that was filled up with decoys: its own part, and its log odds of being of another
-    kind than they are."""
+    """Of a list that was filled up with decoys."""
 
     @classmethod
     def fit(cls, non_targets: Trials, targets: Trials) -> Self:
@@ -97,5 +99,5 @@ class OpenSetCalibrator(Struct, frozen=True):
         """
         scores = self.standardiser.scores(searches)
         log_odds = self.ratios.log_odds(scores) - math.log(self.listed_share)
-        log_odds = allowing_for_kind(log_odds, self.other_kind)
+        log_odds = allowing_for_kind(log_odds, searches.other_kind[:, 0])
         return self.ratios.log10_lr(log_odds), self.null.p_values(scores)

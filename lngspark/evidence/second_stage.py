@@ -15,11 +15,11 @@ from lngspark.kernels.jit import Array
 
 RIVALS = 10
 """A neighbourhood is this many best candidates."""
-TRAITS = 5
-HABITS, FORM, TEXT_USUAL, AUTHOR_USUAL, AUTHOR_SHARED = range(TRAITS)
+TRAITS = 6
+HABITS, FORM, TEXT_USUAL, AUTHOR_USUAL, AUTHOR_SHARED, OTHER_KIND = range(TRAITS)
 """What a method may know of a pair: its closeness in features that can hold no name, and in common
-marks and patterns; how near each side is to everyone; and how much of the author's rare features
-others use."""
+marks and patterns; how near each side is to everyone; how much of the author's rare features others
+use; and the log odds that the author's writing is of another kind than the other authors'."""
 COEFFICIENTS = {
     "lead over the second": 0.71,
     "lead over the field": 2.79,
@@ -54,6 +54,13 @@ class Searches(NamedTuple):
         width = min(part.closeness.shape[1] for part in parts)
         narrowed = ((p.closeness[:, :width], p.traits[:, :width], *p[2:]) for p in parts)
         return cls(*map(np.concatenate, zip(*narrowed, strict=True)))
+
+    @property
+    def other_kind(self) -> Array:
+        """`[text, rank]`"""
+        if not self.traits.shape[2]:
+            return np.full(self.closeness.shape, -np.inf)
+        return self.traits[..., OTHER_KIND].astype(float)
 
     def take(self, rows: Array) -> "Searches":
         return Searches(*(column[rows] for column in self))

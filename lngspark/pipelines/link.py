@@ -6,10 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from lngspark.errors import InputError
-from lngspark.evidence.kind import other_kind
 from lngspark.evidence.links import LEAST_ACCOUNTS, NEIGHBOURS, clusters, nearest_pairs
 from lngspark.evidence.second_stage import Searches
-from lngspark.execution.engine import one_thread
 from lngspark.kernels.jit import Array
 from lngspark.methods.fusion.screener import FusionScreener
 from lngspark.methods.screener import FitContext, Screener
@@ -19,8 +17,7 @@ from lngspark.pipelines.job import Input, Job, Tables
 from lngspark.pipelines.run import Call, Run, running
 from lngspark.pipelines.stages import outputs
 from lngspark.pipelines.stages.authors import Authors, CountedAuthors
-from lngspark.pipelines.stages.gallery import Gallery
-from lngspark.pipelines.stages.typicality import among_themselves
+from lngspark.pipelines.stages.gallery import gallery_of
 from lngspark.reading.records import Record
 from lngspark.reasons import Reason
 
@@ -154,15 +151,9 @@ def nearest_accounts(
         if len(authors.names) < 2:
             raise InputError("Linking needs at least two accounts.")
         passages = authors.together(screener).keep()
-        corpus, log_g = CountedAuthors(authors, screener), np.full(len(authors.names), -np.inf)
-        with one_thread():
-            gallery = Gallery(
-                authors, passages, screener, screener.learn(corpus, context), job.settings
-            )
+        gallery = gallery_of(authors, screener, context, passages)
         own, neighbours, searches = gallery.others(passages, max(job.settings.top, NEIGHBOURS))
-        if isinstance(screener, FusionScreener) and corpus.listed >= LEAST_ACCOUNTS:
-            log_g = other_kind(
-                among_themselves(authors, passages, corpus.sample, screener, context)
-            )
-    order = np.argsort(own)
+    # An account that is nobody's neighbour is in no pair that could be linked.
+    order, log_g = np.argsort(own), np.full(len(own), -np.inf)
+    log_g[neighbours] = searches.other_kind
     return Neighbourhoods(authors, screener, neighbours[order], searches.take(order), log_g)

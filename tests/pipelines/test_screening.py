@@ -55,6 +55,20 @@ def test_a_batch_of_strangers_gets_no_claim(cli, tmp_path):
     assert "same" not in run.run["counts"]
 
 
+@pytest.mark.parametrize("typed", [str.upper, str.title])
+def test_strangers_are_not_claimed_for_the_only_author_of_their_kind(cli, tmp_path, typed):
+    texts = samples.author_texts(40, 4, 300)
+    texts["odd"] = [typed(prose("odd", seed, 300)) for seed in range(4)]
+    rows = [{"doc_id": name, "text": prose(name, "new", 300)} for name in list(texts)[:40]]
+    rows += [{"doc_id": f"x{n}", "text": typed(prose(n, 0, 300))} for n in range(20)]
+    paths = write_jsonl(tmp_path / "q.jsonl", rows), samples.write_authors(tmp_path / "a", texts)
+    firsts = cli("screen", paths[0], "--authors", paths[1], "--language", "en").firsts
+    for row in (firsts.pop(f"x{n}") for n in range(20)):
+        assert (row["author"], row["decision"]) == ("odd", "undecided")
+        assert "a rare kind" in row["reason"]
+    assert sum(row["decision"] == "same" for row in firsts.values()) >= 20
+
+
 def test_only_the_q_value_depends_on_the_batch(cli, tmp_path):
     listed = known(tmp_path, 20)
     alone, among = (

@@ -16,7 +16,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lngspark.kernels.counts import Counts, row_numbers
+from lngspark.kernels.counts import Counts, offsets_of, row_numbers
 from lngspark.kernels.jit import Array
 from lngspark.kernels.keyset import KeySet
 from lngspark.methods.fusion.reference import Reference
@@ -76,14 +76,14 @@ class CohortDistance(Struct, frozen=True):
                 cls(vocabulary, costs.astype(np.float16), keys, *moments, wording, np.zeros(0))
             )
             measures.append(fitted[-1]._unscaled(counts.take(np.flatnonzero(held))))
-        held_out = np.concatenate(measures)
+        found = np.concatenate(measures)
         # A few members of a rare kind must not widen the scale by which they are to stand out.
-        middle = np.median(held_out, axis=0)
+        middle = np.median(found, axis=0)
         reach = _MOST_DEVIATIONS * np.maximum(
-            np.median(abs(held_out - middle), axis=0), _LEAST_DEVIATION
+            np.median(abs(found - middle), axis=0), _LEAST_DEVIATION
         )
-        held_out = held_out.clip(middle - reach, middle + reach)
-        usual = held_out.mean(axis=0), np.maximum(held_out.std(axis=0), _LEAST_DEVIATION)
+        found = found.clip(middle - reach, middle + reach)
+        usual = found.mean(axis=0), np.maximum(found.std(axis=0), _LEAST_DEVIATION)
         return [replace(own, usual=np.array(usual)) for own in fitted]
 
     def of(self, chunks: Counts, bounds: Array) -> Array:
@@ -101,9 +101,20 @@ class CohortDistance(Struct, frozen=True):
         rates = chunks.columns(self.keys) / sizes[:, views]
         squares = ((rates - self.rates) ** 2 - rates / sizes[:, views]) / self.variances
         for wanted in (views == NUMBERS["words"], views != NUMBERS["words"]):
-            mean = np.minimum(squares[:, wanted], _MOST_SQUARE).sum(axis=1) / max(1, wanted.sum())
+            own = np.ascontiguousarray(squares[:, wanted])  # So each row adds up in one order.
+            mean = np.minimum(own, _MOST_SQUARE).sum(axis=1) / max(1, wanted.sum())
             measures.append(np.log(_LEAST_DISTANCE + np.maximum(mean, 0)))
         return np.column_stack(measures)
+
+
+def held_out(folds: list[CohortDistance], chunks: Counts, bounds: Array, numbers: Array) -> Array:
+    """`[writer, measure]` for the writers with these numbers, each by the fold without them."""
+    measures, owners = np.empty((len(numbers), 4)), np.repeat(numbers % FOLDS, np.diff(bounds))
+    for fold in np.unique(owners):
+        own = numbers % FOLDS == fold
+        rows = chunks.take(np.flatnonzero(owners == fold))
+        measures[own] = folds[fold].of(rows, offsets_of(np.diff(bounds)[own]))
+    return measures
 
 
 def _commonest(keys: Array, users: Array) -> Array:

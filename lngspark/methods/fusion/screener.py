@@ -3,16 +3,19 @@
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from msgspec.structs import replace
 
 from lngspark.errors import InputError
+from lngspark.evidence.kind import other_kind
 from lngspark.evidence.second_stage import TRAITS
 from lngspark.kernels.counts import Tally
 from lngspark.kernels.jit import Array
 from lngspark.kernels.topk import TopK
+from lngspark.methods.fusion.cohort import LEAST_CHUNKS
+from lngspark.methods.fusion.cohort_distance import FOLDS, CohortDistance, held_out
 from lngspark.methods.fusion.core import NOT_IN_REFERENCE, Core, Enrolled
 from lngspark.methods.fusion.learning import learn
 from lngspark.methods.fusion.pairs import Matches, Pairs, matches_of
@@ -82,14 +85,16 @@ class FusionScreener(Screener, frozen=True):
         return (count(tokenise(texts), self.views, groups),)
 
     def learn(self, corpus: Corpus, context: FitContext) -> Scorer:
-        core = learn(self.population(corpus.sample, context), authors=corpus.listed)[0]
-        return _FusionScorer(core, corpus.sample.numbers, context.settings)
-
-    def population(self, sample: Sample, context: FitContext) -> Reference:
-        """The listed authors' sample, and then a background's and a model's writers."""
+        """A background's and a model's writers join the listed ones in the reference."""
+        sample, others = corpus.sample, self.others(corpus.language, context)
         own = replace(self.reference(sample), listed=len(sample.numbers), distinct=context.distinct)
-        others = self.others(sample.language, context)
-        return own.beside(others) if others else own
+        reference, folds = own.beside(others) if others else own, []
+        if reference.counts.rows >= LEAST_CHUNKS:
+            rest = reference.writers[len(sample.authors) :]
+            numbers = np.append(sample.numbers[sample.authors], rest)
+            folds = CohortDistance.by_folds(reference, numbers)[:FOLDS]
+        core = learn(reference, authors=corpus.listed)[0]
+        return _FusionScorer(core, folds, sample.numbers, context.settings)
 
     def others(self, language: str, context: FitContext) -> Reference | None:
         found = [self.reference(context.background.sample)] if context.background else []
@@ -104,6 +109,12 @@ class FusionScreener(Screener, frozen=True):
 
     def reference(self, sample: Sample) -> Reference:
         return Reference(self.views, self.chunk, sample.tally[0], sample.authors, sample.sources)
+
+
+class _Profiles(NamedTuple):
+    enrolled: Enrolled
+    log_g: Array
+    """Each author's log odds of being of another kind than the rest."""
 
 
 @dataclass
@@ -129,9 +140,11 @@ class _Search:
 class _FusionScorer(Scorer):
     passes = 3
 
-    def __init__(self, core: Core, sampled: Array, settings: Settings) -> None:
+    def __init__(
+        self, core: Core, folds: list[CohortDistance], sampled: Array, settings: Settings
+    ) -> None:
         """`sampled` has the list's number for each of the reference's first writers."""
-        self._core, self._sampled = core, sampled
+        self._core, self._folds, self._sampled = core, folds, sampled
         self._shortlist = None if settings.exhaustive else settings.shortlist
 
     def profile_bytes(self, chars: float) -> int:
@@ -141,11 +154,16 @@ class _FusionScorer(Scorer):
     def batch_size(self, block_authors: int) -> int:
         return 1000
 
-    def profile(self, authors: Iterable[Chunks], numbers: Array) -> Enrolled:
+    def profile(self, authors: Iterable[Chunks], numbers: Array) -> _Profiles:
         places = np.searchsorted(self._sampled, numbers).clip(max=len(self._sampled) - 1)
         writers = np.where(self._sampled[places] == numbers, places, NOT_IN_REFERENCE)
-        vectors = [self._core.represent(tally[0], bounds) for tally, bounds in authors]
-        return self._core.enrol(Vectors.join(vectors), writers)
+        vectors, log_g, done = [], np.full(len(numbers), -np.inf), 0
+        for (counts, *_), bounds in authors:
+            own, done = slice(done, done + len(bounds) - 1), done + len(bounds) - 1
+            vectors.append(self._core.represent(counts, bounds))
+            if self._folds:
+                log_g[own] = other_kind(held_out(self._folds, counts, bounds, numbers[own]))
+        return _Profiles(self._core.enrol(Vectors.join(vectors), writers), log_g)
 
     def begin(self, own: Array, top: int, authors: int) -> _Search:
         nearest = max(top, self._shortlist or 0, self._core.parameters.neighbours)
@@ -198,10 +216,10 @@ class _FusionScorer(Scorer):
             shard = block[number]
             ids = search.nearest.ids[:, :count] if count else shard.authors
             pairs = _among(shard, ids, search.own)
-            return pairs, matches_of(texts, shard.profiles.profiles, pairs)
+            return pairs, matches_of(texts, shard.profiles.enrolled.profiles, pairs)
 
         for shard in block if _RETRIEVE in passes else ():
-            costs = shard.passing_over(search.own, core.retrieve(texts, shard.profiles))
+            costs = shard.passing_over(search.own, core.retrieve(texts, shard.profiles.enrolled))
             search.nearest.offer(costs, shard.authors)
         for number in range(len(block)) if _COUNT_USES in passes else ():
             uses += uses_in(texts, nearest(number, neighbours)[1])
@@ -209,7 +227,8 @@ class _FusionScorer(Scorer):
             weighed = discounted(texts, uses, neighbours)
             for number, shard in enumerate(block):
                 pairs, matches = nearest(number, self._shortlist and max(top, self._shortlist))
-                scores = core.standard_scores(weighed, shard.profiles, pairs, matches)
+                enrolled, log_g = shard.profiles
+                scores = core.standard_scores(weighed, enrolled, pairs, matches)
                 parts, authors = core.weigh(scores), shard.authors[pairs.authors]
                 origins = search.best.offer_each(pairs.offsets, -parts.sum(axis=1), authors)
                 earlier, new = (-1 - origins).clip(0)[..., None], origins[origins >= 0]
@@ -217,7 +236,8 @@ class _FusionScorer(Scorer):
                 search.traits[origins >= 0] = traits_of(
                     core,
                     texts.usual[pairs.texts[new]],
-                    shard.profiles.means[pairs.authors[new]],
+                    enrolled.means[pairs.authors[new]],
+                    log_g[pairs.authors[new]],
                     scores[new],
                 )
                 for best, votes in zip(search.favourites, core.voters.votes(parts).T, strict=True):

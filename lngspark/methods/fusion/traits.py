@@ -13,9 +13,11 @@ from lngspark.methods.fusion.scoring import saturated
 _LEXICAL_VIEWS = ("words", "word pairs", "affixes", "strings", "characters")
 
 
-def traits_of(core: Core, text_means: Array, author_means: Array, scores: Array) -> Array:
+def traits_of(
+    core: Core, text_means: Array, author_means: Array, log_g: Array, scores: Array
+) -> Array:
     """`[pair, trait]`, from `[pair, channel]`: each side's mean cosine with strangers, and the
-    standard score."""
+    standard score. `log_g` is each pair's author's."""
     scores = saturated(scores, core.parameters.knee)
     _, form, common, words = _channels(core.views)
     traits = np.empty((len(scores), second_stage.TRAITS), np.float32)
@@ -24,6 +26,7 @@ def traits_of(core: Core, text_means: Array, author_means: Array, scores: Array)
     traits[:, second_stage.TEXT_USUAL] = (text_means * common).sum(axis=1)
     traits[:, second_stage.AUTHOR_USUAL] = author_means[:, words]
     traits[:, second_stage.AUTHOR_SHARED] = author_means[:, SPARSE]
+    traits[:, second_stage.OTHER_KIND] = log_g
     return traits
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lngspark.evidence.fdr import PLACES, batch_q_values, places_on_grid
+from lngspark.evidence.kind import of_a_rare_kind, out_of_range
 from lngspark.evidence.open_set import OpenSetCalibrator
 from lngspark.evidence.verbal import LEAST_SUPPORT
 from lngspark.execution.engine import Shards, Shared
@@ -107,12 +108,14 @@ def _assess(
     rejections, said = ranking.rejections or [None] * len(texts), notes(texts)
     log10_lr, p_values = np.full(len(texts), np.nan), np.ones(len(texts))
     objections: list[str | None] = [within.uncalibrated.worded()] * len(texts)
+    searches = ranking.searches(texts["chars"].to_numpy(), len(names))
+    log_g = searches.other_kind[:, 0]
     if calibrator:
         least = calibrator.standardiser.lengths[0]
         objections = within.objections(texts, names.take(ranking.authors[:, 0]), least)
-        log10_lr, p_values = calibrator.assess(
-            ranking.searches(texts["chars"].to_numpy(), len(names))
-        )
+        log10_lr, p_values = calibrator.assess(searches)
+        for row in np.flatnonzero(out_of_range(log_g, log_g)):
+            objections[row] = objections[row] or Reason.RARE_KIND.worded()
         log10_lr[np.array(objections, bool)] = np.nan
         for row in np.flatnonzero(np.isin(log10_lr, calibrator.ratios.bounds)):
             said[row].append(Reason.BOUNDED.worded())
@@ -121,10 +124,11 @@ def _assess(
         rejections = [Reason.LIKELY_UNLISTED if own else None for own in unlisted]
     rejected = np.array(rejections, bool)
     # However many hits a batch has, a ratio that gives no support can carry no claim.
-    barred = rejected | ~(log10_lr >= LEAST_SUPPORT)
+    barred = rejected | ~(log10_lr >= LEAST_SUPPORT) | of_a_rare_kind(log_g)
+    weak = (Reason.RARE_KIND if own else Reason.WEAK_EVIDENCE for own in of_a_rare_kind(log_g))
     doubts = [
-        "; ".join(filter(None, [why and why.worded(), objection])) or Reason.WEAK_EVIDENCE.worded()
-        for why, objection in zip(rejections, objections, strict=True)
+        "; ".join(filter(None, [why and why.worded(), objection])) or otherwise.worded()
+        for why, objection, otherwise in zip(rejections, objections, weak, strict=True)
     ]
     places = places_on_grid(p_values, barred)
     labels = texts["doc_id"], texts["sketch"].to_numpy(), ranking._replace(traits=None)

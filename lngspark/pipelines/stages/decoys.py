@@ -6,7 +6,6 @@ candidate's rivals.
 """
 
 import hashlib
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -41,14 +40,12 @@ class Lineup(NamedTuple):
     corpus: CountedAuthors
     context: FitContext
     decoys: int = 0
-    other_kind: float = -math.inf
-    """The log odds that the listed authors are of another kind than the decoys."""
     uncalibrated: Reason = Reason.UNCALIBRATED
     """What to say if their texts give no calibration."""
 
     def for_the_list(self, calibrator: OpenSetCalibrator) -> OpenSetCalibrator:
         share = 1 - self.decoys / self.corpus.listed
-        return replace(calibrator, listed_share=share, other_kind=self.other_kind)
+        return replace(calibrator, listed_share=share)
 
 
 def lineup(authors: Authors, screener: Screener, context: FitContext) -> Lineup:
@@ -73,7 +70,6 @@ def lineup(authors: Authors, screener: Screener, context: FitContext) -> Lineup:
         CountedAuthors(everyone, screener),
         FitContext(context.settings),
         decoys,
-        float(log_g),
     )
 
 

@@ -171,10 +171,16 @@ class Gallery:
         return shards, lengths
 
 
-def gallery_of(authors: Authors, screener: Screener, context: FitContext) -> Gallery:
+def gallery_of(
+    authors: Authors,
+    screener: Screener,
+    context: FitContext,
+    passages: Shards[pa.Table] | None = None,
+) -> Gallery:
     with one_thread():
         scorer = screener.learn(CountedAuthors(authors, screener), context)
-    return Gallery(authors, authors.together(screener), screener, scorer, context.settings)
+    passages = passages or authors.together(screener)
+    return Gallery(authors, passages, screener, scorer, context.settings)
 
 
 def _chars(table: pa.Table) -> int:
