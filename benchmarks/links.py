@@ -94,7 +94,7 @@ def measured(rows):
     """The features of the pairs that can be linked, which are right, and the counts of accounts
     and of true pairs."""
     with quiet_job() as job:
-        authors, _, *found = nearest_accounts(job, as_input(job, "authors", rows))
+        authors, _, _, *found = nearest_accounts(job, as_input(job, "authors", rows))
     first, second, features = link_features(*found)
     kept = ~out_of_range(found[-1][first], found[-1][second])
     first, second, features = first[kept], second[kept], features[kept]

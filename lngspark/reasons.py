@@ -65,7 +65,10 @@ class Reason(Enum):
     HIDES_COPIES = "an old index: it can't show copied passages, so rebuild it to get claims"
 
     # Why a pair of accounts is not tested.
-    FEW_ACCOUNTS = "uncalibrated: a ranking with no claim, which needs eight or more accounts"
+    FEW_ACCOUNTS = (
+        "uncalibrated: a ranking with no claim, which needs eight or more accounts, or a "
+        "background or model of other writers of their kind"
+    )
     LINKS_NEED_FUSION = "uncalibrated: a ranking with no claim, which only fusion can make"
     SMALL_ACCOUNT = "too short to claim: an account has under 1,000 characters of its own"
     UNLIKE_ACCOUNTS = (

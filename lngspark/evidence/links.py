@@ -71,8 +71,10 @@ def nearest_pairs(
 ) -> Links:
     """Each account with its `top` nearest, from `[account, rank]`, and any other pair that is a
     link. A q-value is NaN unless both accounts are `tested`, and the pair is in range. `log_g` is
-    each account's log odds of being of another kind than the rest."""
-    accounts = len(neighbours)
+    each account's log odds of being of another kind than the rest. Any accounts past the end of
+    `tested` are decoys, which are only others' neighbours."""
+    accounts, listed = len(neighbours), len(tested)
+    tested = np.pad(tested, (0, accounts - listed))
     own = np.arange(accounts)[:, None]
     keys = np.minimum(own, neighbours) * accounts + np.maximum(own, neighbours)
     pairs, place = np.unique(keys.ravel(), return_inverse=True)
@@ -88,7 +90,9 @@ def nearest_pairs(
         places = np.searchsorted(pairs, first * accounts + second)
         both = ~np.isnan(q[places])
         q[places[both]] = link_q_values(statistic[both], accounts)
-    kept = (q <= fdr) | np.isin(np.arange(len(pairs)), place[:, :top])
+    real = (own < listed) & (neighbours < listed)
+    shown = place[real & (np.cumsum(real, axis=1) <= top)]
+    kept = (q <= fdr) | np.isin(np.arange(len(pairs)), shown)
     return Links(one[kept], other[kept], scores[kept], q[kept])
 
 

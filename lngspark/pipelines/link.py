@@ -15,7 +15,7 @@ from lngspark.methods.verifier import Verifier
 from lngspark.pipelines import prepare
 from lngspark.pipelines.job import Input, Job, Tables
 from lngspark.pipelines.run import Call, Run, running
-from lngspark.pipelines.stages import outputs
+from lngspark.pipelines.stages import decoys, outputs
 from lngspark.pipelines.stages.authors import Authors, CountedAuthors
 from lngspark.pipelines.stages.gallery import gallery_of
 from lngspark.reading.records import Record
@@ -56,6 +56,8 @@ class Linking(NamedTuple):
 class Neighbourhoods(NamedTuple):
     authors: Authors
     screener: Screener
+    uncalibrated: Reason
+    """What to say if there are too few accounts, even with any decoys after them."""
     neighbours: Array
     """Each account's, nearest first."""
     searches: Searches
@@ -86,7 +88,7 @@ def find_links(
     background: Input[Record] | None = None,
 ) -> Linking:
     """The job, for every shell."""
-    authors, screener, neighbours, searches, log_g = nearest_accounts(
+    authors, screener, uncalibrated, neighbours, searches, log_g = nearest_accounts(
         job, accounts, model, background
     )
     names, count, settings = authors.names, len(authors.names), job.settings
@@ -95,8 +97,8 @@ def find_links(
         untested = Reason.LINKS_NEED_FUSION
     elif authors.shingles is None:
         untested = Reason.HIDES_COPIES
-    elif count < LEAST_ACCOUNTS:
-        untested = Reason.FEW_ACCOUNTS
+    elif len(neighbours) < LEAST_ACCOUNTS:
+        untested = uncalibrated
     tested = (authors.census["chars"].to_numpy() >= _LEAST_CHARS) & (untested is None)
     first, second, scores, q = nearest_pairs(
         neighbours, searches, settings.top, settings.fdr, tested, log_g
@@ -150,10 +152,13 @@ def nearest_accounts(
     with job.stage("scoring"):
         if len(authors.names) < 2:
             raise InputError("Linking needs at least two accounts.")
-        passages = authors.together(screener).keep()
-        gallery = gallery_of(authors, screener, context, passages)
-        own, neighbours, searches = gallery.others(passages, max(job.settings.top, NEIGHBOURS))
+        lineup = decoys.lineup(authors, screener, context, Reason.FEW_ACCOUNTS)
+        passages = lineup.authors.together(screener).keep()
+        gallery = gallery_of(lineup.authors, screener, lineup.context, passages)
+        count = max(job.settings.top, NEIGHBOURS) + lineup.decoys
+        own, neighbours, searches = gallery.others(passages, count)
     # An account that is nobody's neighbour is in no pair that could be linked.
     order, log_g = np.argsort(own), np.full(len(own), -np.inf)
     log_g[neighbours] = searches.other_kind
-    return Neighbourhoods(authors, screener, neighbours[order], searches.take(order), log_g)
+    found = neighbours[order], searches.take(order), log_g
+    return Neighbourhoods(authors, screener, lineup.uncalibrated, *found)

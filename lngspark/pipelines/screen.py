@@ -91,7 +91,8 @@ def _rank(
     settings, engine, names = job.settings, job.engine, authors.names
     others = CountedAuthors(background, screener) if background else None
     with job.stage("screening"):
-        lineup = decoys.lineup(authors, screener, FitContext(settings, model, others))
+        given = FitContext(settings, model, others)
+        lineup = decoys.lineup(authors, screener, given, Reason.UNCALIBRATED)
         searched, corpus, context, unnamed = lineup[:4]
         # Reading a file and fitting the scorer take one core, so these three run side by side.
         with one_thread(), ThreadPoolExecutor(2) as beside:

@@ -237,6 +237,17 @@ def test_link_claims_nothing_among_a_few_accounts(cli, tmp_path):
     assert all("eight or more accounts" in row["reason"] for row in run.rows())
 
 
+def test_a_background_calibrates_a_few_accounts(routed, tmp_path):
+    owners = {"a": "a", "b": "b", "c": "a", "d": "d"}
+    texts = {name: [prose(owner, name, 4000)] for name, owner in owners.items()}
+    others = samples.write_authors(tmp_path / "others", authors=40, words=500, first=50)
+    rows = routed(
+        "link", samples.write_authors(tmp_path / "a", texts), "--background", others
+    ).rows()
+    decisions = {row["author_a"] + row["author_b"]: row["decision"] for row in rows}
+    assert decisions == dict.fromkeys(["ab", "ad", "bc", "bd", "cd"], "undecided") | {"ac": "same"}
+
+
 def test_link_claims_nothing_where_every_account_is_another_persons(cli, tmp_path):
     run = cli("link", samples.write_authors(tmp_path / "a", authors=100))
     assert {row["decision"] for row in run.rows()} == {"undecided"}

@@ -39,8 +39,8 @@ class Lineup(NamedTuple):
     authors: Authors
     corpus: CountedAuthors
     context: FitContext
-    decoys: int = 0
-    uncalibrated: Reason = Reason.UNCALIBRATED
+    decoys: int
+    uncalibrated: Reason
     """What to say if their texts give no calibration."""
 
     def for_the_list(self, calibrator: OpenSetCalibrator) -> OpenSetCalibrator:
@@ -48,19 +48,19 @@ class Lineup(NamedTuple):
         return replace(calibrator, listed_share=share)
 
 
-def lineup(authors: Authors, screener: Screener, context: FitContext) -> Lineup:
+def lineup(authors: Authors, screener: Screener, context: FitContext, too_few: Reason) -> Lineup:
     corpus = CountedAuthors(authors, screener)
     if not isinstance(screener, FusionScreener) or corpus.listed >= RIVALS:
-        return Lineup(authors, corpus, context)
+        return Lineup(authors, corpus, context, 0, too_few)
     others = screener.others(corpus.language, context)
     if others is None or others.counts.rows < LEAST_CHUNKS:
-        return Lineup(authors, corpus, context)
+        return Lineup(authors, corpus, context, 0, too_few)
     own = screener.reference(corpus.sample)
     with one_thread():
         log_g = other_kind(CohortDistance.fit(others).of(own.counts, own.bounds)).mean()
     # Among decoys of another kind, any text of the list's kind would lead.
     if not leaves_room_for_a_claim(log_g):
-        return Lineup(authors, corpus, context, uncalibrated=Reason.LIST_UNLIKE_BACKGROUND)
+        return Lineup(authors, corpus, context, 0, Reason.LIST_UNLIKE_BACKGROUND)
     chars_a_token = corpus.drawn["chars"].to_numpy().sum() / max(1, _tokens(own).sum())
     passages = authors.engine.spread([_passages(others, chars_a_token, corpus.language)])
     everyone = Authors(authors.passages.union(passages).keep(), authors.engine)
@@ -68,8 +68,9 @@ def lineup(authors: Authors, screener: Screener, context: FitContext) -> Lineup:
     return Lineup(
         everyone,
         CountedAuthors(everyone, screener),
-        FitContext(context.settings),
+        FitContext(context.settings, distinct=context.distinct),
         decoys,
+        too_few,
     )
 
 
