@@ -65,13 +65,16 @@ class CohortDistance(Struct, frozen=True):
         _, seen, users = counts._replace(counts=np.ones_like(counts.counts)).pool_all()
         vocabulary, keys = KeySet.of(seen.ravel(), KEY_BITS), _commonest(seen.ravel(), users)
         views, sizes = np.append(range(len(VIEWS)), seen >> HASH_BITS), _by_view(counts)
-        rates = counts.columns(keys) / np.maximum(sizes, 1)[:, keys >> HASH_BITS]
+        totals = np.maximum(sizes, 1)[:, keys >> HASH_BITS]
+        rates = counts.columns(keys) / totals
+        # A feature that is once in every chunk varies less than the sampling that is taken off.
+        sampling = (rates / totals).mean(axis=0)
         places, fitted, measures = _places(vocabulary, counts), [], []
         for held in (folds == fold for fold in range(FOLDS + 1)):
             kept = np.repeat(~held, np.diff(counts.offsets))
             uses = np.bincount(places, counts.counts * kept, len(views)) + _UNSEEN_COUNT
             costs = np.log(np.maximum(sizes[~held].sum(axis=0), 1)[views] / uses)
-            moments = rates[~held].mean(axis=0), rates[~held].var(axis=0) + 1e-12
+            moments = rates[~held].mean(axis=0), np.maximum(rates[~held].var(axis=0), sampling)
             fitted.append(
                 cls(vocabulary, costs.astype(np.float16), keys, *moments, wording, np.zeros(0))
             )

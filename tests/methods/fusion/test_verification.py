@@ -118,6 +118,12 @@ def test_a_case_outside_the_backgrounds_range_gets_no_ratio(model, typed):
         assert result.score == lngspark.verify(known, questioned, language="en").score
 
 
+def test_a_long_text_is_in_range_of_a_background_of_short_ones(model):
+    for writer in "abd":
+        result = lngspark.verify(prose(writer, 0, 4000), prose(writer, 1, 4000), model=model)
+        assert result.decision == "same"
+
+
 def test_one_side_outside_the_range_is_not_called_different(model):
     result = lngspark.verify(KNOWN, prose("a", 9).upper(), model=model)
     assert (result.decision, result.log10_lr) == ("undecided", None)
