@@ -11,8 +11,8 @@ from lngspark.evidence.kind import allowing_for_kind
 from lngspark.kernels.jit import Array
 
 _MOST_CLOSENESS = 0.7
-_EVEN_EXCESS = 3
-_SLOPE = 4
+_EVEN_EXCESS = 6.3
+_SLOPE = 1.4
 
 
 def without_names(closeness: Array, habits: Array) -> Array:
@@ -21,7 +21,7 @@ def without_names(closeness: Array, habits: Array) -> Array:
 
 
 def allowing_for_names(log_odds: float, of_habits: float, excess: float) -> float:
-    """In a case, a large `excess` of the evidence over the habits is likelier to be shared names
-    than one author. That draws the log odds towards 0, but never below those of the habits."""
+    """In a case, a large `excess` of the rare words' score over the habits is likelier to be shared
+    names than one author. That draws the log odds towards 0, but never below the habits' own."""
     drawn = float(allowing_for_kind(log_odds, _SLOPE * (excess - _EVEN_EXCESS)))
     return min(log_odds, max(of_habits, drawn))

@@ -78,5 +78,7 @@ def _compare(impostors: Impostors, counts: Counts, bounds: Array, atypicality: A
     found = zip(voters.names, own, voters.weights.tolist(), strict=True)
     votes = [Vote(name, -vote, vote, weight) for name, vote, weight in found]
     features = partial(feature_parts, core, known, questioned, scores[0], divisors[0])
-    habits = float(habits_of(core, leads)[0] * core.weights.sum())
-    return Comparison(votes, features, atypicality, habits)
+    habits, rare = (
+        float(habits_of(core, leads, own)[0] * core.weights.sum()) for own in (True, False)
+    )
+    return Comparison(votes, features, atypicality, (habits, rare))

@@ -15,8 +15,8 @@ class Comparison(NamedTuple):
     """Keys, and their parts in the evidence; a key may come twice. Only a report needs them."""
     atypicality: Array | None = None
     """`[known | questioned, measure]`: how unlike the cohort's writers each side is."""
-    habits: float | None = None
-    """The evidence without the features in which a name has a weight of its own, if any has."""
+    parts: tuple[float, float] | None = None
+    """The evidence that habits alone would give, and that rare words alone would."""
 
     @property
     def other_kind(self) -> tuple[float, float]:

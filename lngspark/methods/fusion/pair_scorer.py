@@ -23,16 +23,16 @@ class Measured(NamedTuple):
 
     evidence: float
     habits: float
+    rare_words: float
     other_kind: tuple[float, float]
     words: float
     fewest_words: int
 
     @classmethod
     def of(cls, pair: TextPair, comparison: Comparison) -> "Measured":
-        habits = comparison.evidence if comparison.habits is None else comparison.habits
-        return cls(
-            comparison.evidence, habits, comparison.other_kind, pair.words, pair.fewest_words
-        )
+        evidence, sizes = comparison.evidence, (pair.words, pair.fewest_words)
+        habits, rare_words = comparison.parts or (evidence, evidence)
+        return cls(evidence, habits, rare_words, comparison.other_kind, *sizes)
 
 
 class PairScorer(Struct, frozen=True):
@@ -57,11 +57,11 @@ class PairScorer(Struct, frozen=True):
 
     def verdict(self, measured: Measured) -> Verdict:
         """With no calibration there is no ratio, and default thresholds decide."""
-        evidence, habits, log_g, words, fewest_words = measured
+        evidence, habits, rare_words, log_g, words, fewest_words = measured
         calibration = self.calibration and self.calibration.at(words)
         scale = calibration or self.thresholds
         log_odds, of_habits = (scale.slope * (own - scale.threshold) for own in (evidence, habits))
-        unnamed = allowing_for_names(log_odds, of_habits, evidence - habits)
+        unnamed = allowing_for_names(log_odds, of_habits, rare_words - habits)
         final = float(allowing_for_kind(unnamed, sum(log_g) / 2))
         weak = Reason.TOO_WEAK if calibration else Reason.NEEDS_BACKGROUND
         steps = (weak, log_odds), (Reason.RESTS_ON_NAMES, unnamed), (Reason.PARTLY_UNLIKE, final)

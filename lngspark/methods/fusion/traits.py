@@ -30,9 +30,9 @@ def traits_of(
     return traits
 
 
-def habits_of(core: Core, scores: Array) -> Array:
-    """The weighted mean of `[pair, channel]` over the channels of habits."""
-    weights = core.weights * _channels(core.views)[0]
+def habits_of(core: Core, scores: Array, habits: bool = True) -> Array:
+    """The weighted mean of `[pair, channel]` over the channels of habits, or over the others."""
+    weights = core.weights * (_channels(core.views)[0] == habits)
     return np.asarray((scores * weights).sum(axis=1) / weights.sum())
 
 
