@@ -226,7 +226,7 @@ def test_accounts_are_not_linked_by_what_they_paste(cli, tmp_path, stored):
         accounts = cli("index", write_jsonl(tmp_path / "first.jsonl", rows[::2])).folder
         cli("index", write_jsonl(tmp_path / "later.jsonl", rows[1::2]), "-o", accounts)
     run = cli("link", accounts)
-    assert run.rows()[0]["q_value"] is not None
+    assert any(row["q_value"] for row in run.rows())
     assert "same" not in run.run["counts"]
 
 

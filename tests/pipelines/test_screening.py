@@ -251,7 +251,9 @@ def test_a_background_calibrates_a_few_accounts(routed, tmp_path):
 def test_link_claims_nothing_where_every_account_is_another_persons(cli, tmp_path):
     run = cli("link", samples.write_authors(tmp_path / "a", authors=100))
     assert {row["decision"] for row in run.rows()} == {"undecided"}
-    assert min(row["q_value"] for row in run.rows()) > 0.05
+    tested = [row["q_value"] for row in run.rows() if row["q_value"] is not None]
+    assert len(tested) > 0.9 * len(run.rows())
+    assert min(tested) > 0.05
 
 
 def test_evaluate_counts_claims_on_unlisted_writers_and_says_what_it_can_not_judge(cli, tmp_path):

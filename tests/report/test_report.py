@@ -59,7 +59,7 @@ def test_a_case(cli, visit, tmp_path, authors):
     assert page.inner_text("h1").endswith("<b onclick=x>.txt")
     assert page.locator("div.text").first.inner_text() == text
     assert page.locator(".text s").first.inner_text() == page.inner_text("blockquote") == quoted
-    assert "the same author" in page.inner_text(".conclusion")
+    assert "as likely if the known author wrote" in page.inner_text(".conclusion")
     assert (page.locator("figure svg").count(), page.locator(".priors td").count()) == (2, 10)
     assert page.locator(".text .shade3").count() > 0
     assert run.run["inputs"]["known"]["hash"] in page.inner_text("main")

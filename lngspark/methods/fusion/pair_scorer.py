@@ -1,5 +1,6 @@
 """What fusion knows of one language, and the verdict that follows for a problem."""
 
+import math
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -7,6 +8,7 @@ from msgspec import Struct
 from lngspark.evidence.calibration import LEAST_LOG10_LR, Calibration, score_of
 from lngspark.evidence.kind import allowing_for_kind, out_of_range
 from lngspark.evidence.names import allowing_for_names
+from lngspark.evidence.verbal import LEAST_SUPPORT
 from lngspark.methods.fusion.cohort import Cohort
 from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.parameters import LEARNT, PLAIN, PLAIN_WEIGHTS, Thresholds
@@ -63,13 +65,11 @@ class PairScorer(Struct, frozen=True):
         log_odds, of_habits = (scale.slope * (own - scale.threshold) for own in (evidence, habits))
         unnamed = allowing_for_names(log_odds, of_habits, rare_words - habits)
         final = float(allowing_for_kind(unnamed, sum(log_g) / 2))
-        weak = Reason.TOO_WEAK if calibration else Reason.NEEDS_BACKGROUND
-        steps = (weak, log_odds), (Reason.RESTS_ON_NAMES, unnamed), (Reason.PARTLY_UNLIKE, final)
         least = LEAST_WORDS_TO_DECIDE if calibration else self.thresholds.least_words
         unlike = _unlike_background(*log_g)
-        doubts = [unlike, too_few_words(fewest_words, least)]
-        doubts += [why.worded() for why, own in steps if not self._decisive(own)]
-        doubt = next(filter(None, doubts), None)
+        doubt = (
+            unlike or too_few_words(fewest_words, least) or self._doubt(log_odds, unnamed, final)
+        )
         decision: Decision = "undecided" if doubt else "same" if final > 0 else "different"
         score = float(score_of(log_odds))
         if not calibration:
@@ -78,6 +78,15 @@ class PairScorer(Struct, frozen=True):
         reasons = doubt, Reason.BOUNDED.worded() if log10_lr in calibration.bounds else None
         reason = "; ".join(filter(None, reasons)) or None
         return Verdict(score, decision, reason, log10_lr, abs(log_odds) < calibration.band())
+
+    def _doubt(self, log_odds: float, unnamed: float, final: float) -> str | None:
+        """An allowance is named if it cost the decision, or a step of the verbal scale."""
+        if self._decisive(final):
+            return None
+        if self._decisive(log_odds) or abs(log_odds - final) > LEAST_SUPPORT * math.log(10):
+            by_names = abs(log_odds - unnamed) > abs(unnamed - final)
+            return (Reason.RESTS_ON_NAMES if by_names else Reason.PARTLY_UNLIKE).worded()
+        return (Reason.TOO_WEAK if self.calibration else Reason.NEEDS_BACKGROUND).worded()
 
     def _decisive(self, log_odds: float) -> bool:
         if self.calibration:
