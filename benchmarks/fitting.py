@@ -23,7 +23,6 @@ from lngspark.methods.fusion.impostors import Impostors
 from lngspark.methods.fusion.pairs import Pairs, matches_of
 from lngspark.methods.fusion.parameters import MODEL_VIEWS, PARAMETERS
 from lngspark.methods.fusion.retrieval import discounted, uses_in
-from lngspark.methods.fusion.scoring import saturated
 from lngspark.settings import Settings
 
 IMPORTANCE = {
@@ -73,7 +72,7 @@ def score(trial, p):
         matches = matches_of(asked, enrolled.profiles, Pairs.where(nearest[:, : p.neighbours]))
         asked = discounted(asked, uses_in(asked, matches), p.neighbours)
         pairs, right = Pairs.where(nearest[:, :SHORTLIST]), nearest[:, :SHORTLIST] == right
-        scores = saturated(core.standard_scores(asked, enrolled, pairs), p.knee)
+        scores = core.scores(asked, enrolled, pairs)
     else:
         scores = impostors.compare(asked, known, trial.pairs).leads * p.usual_evidence_deviation
     scores = np.pad(scores, ((0, 0), (0, len(CHANNELS) - scores.shape[1])))

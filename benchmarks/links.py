@@ -96,7 +96,7 @@ def measured(rows):
     with quiet_job() as job:
         authors, _, _, *found = nearest_accounts(job, as_input(job, "authors", rows))
     first, second, features = link_features(*found)
-    kept = ~out_of_range(found[-1][first], found[-1][second])
+    kept = ~out_of_range(np.maximum(found[-1][first], found[-1][second]))
     first, second, features = first[kept], second[kept], features[kept]
     owners = np.array([name.partition("/")[0] for name in authors.names.to_pylist()])
     true_pairs = sum(count * (count - 1) // 2 for count in Counter(owners).values())

@@ -1,6 +1,7 @@
 """From a method's evidence to a likelihood ratio, a score and a cautious decision."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -34,8 +35,16 @@ class Scored(NamedTuple):
         return Scored(*(column[rows] for column in self))
 
 
-class Calibration(Struct, frozen=True):
-    """The log odds are slope x (evidence - threshold), for a problem of `words` or more.
+class Line(Struct, frozen=True):
+    slope: float
+    threshold: float
+
+    def log_odds(self, evidence: Array | float) -> Array:
+        return np.asarray(self.slope * np.subtract(evidence, self.threshold))
+
+
+class Calibration(Line, frozen=True, dict=True):
+    """The line holds for a problem of `words` or more.
 
     With less text, the mean of non-target evidence (`floor`) stays, and target evidence nears it
     by a factor r. So the slope, and the threshold's distance from the floor, are both multiplied by
@@ -43,8 +52,6 @@ class Calibration(Struct, frozen=True):
     words / (1 + levelling x words).
     """
 
-    slope: float
-    threshold: float
     same: np.ndarray
     different: np.ndarray
     """For the validation problems of each kind, the evidence that gives their ratios here."""
@@ -60,27 +67,27 @@ class Calibration(Struct, frozen=True):
         cls,
         trials: Scored,
         independent: tuple[int, int],
-        prior: tuple[float, float],
+        prior: Line,
         share: float = 1,
     ) -> "Calibration":
-        """Logistic regression, drawn towards a usual (slope, threshold) when problems are few.
+        """Logistic regression, drawn towards a usual line when problems are few.
 
         `independent` counts the same-author and the different-author problems that are not
         repeats of each other. They weigh as that many, and equally for both kinds. Only this
         `share` of same-author problems give any evidence.
         """
-        (evidence, truth, words, shortened), usual = trials, np.array([prior[0], 0.0])
-        precision = _PRIOR_PRECISION * [(1.8 / prior[0]) ** 2, 1]
+        (evidence, truth, words, shortened), usual = trials, np.array([prior.slope, 0.0])
+        precision = _PRIOR_PRECISION * [(1.8 / prior.slope) ** 2, 1]
         floor, longest = float(evidence[~truth].mean()), float(np.quantile(words[~shortened], 0.9))
         bounds = -math.log10(1 + independent[0]), math.log10(1 + independent[1])
 
         def fitted(levelling: float) -> tuple[float, "Calibration"]:
             r = _reach(words, longest, levelling)
-            leads = r * (evidence - floor - r * (prior[1] - floor))
+            leads = r * (evidence - floor - r * (prior.threshold - floor))
             weight = sum(independent)
             slope, offset = fit_logistic(leads, truth, weight, usual, precision, _STEPS, r**2)
-            slope = max(float(slope), prior[0] / 100)
-            threshold = float(prior[1] - (offset + math.log(share)) / slope)
+            slope = max(float(slope), prior.slope / 100)
+            threshold = float(prior.threshold - (offset + math.log(share)) / slope)
             margins = r * (evidence - floor - r * (threshold - floor))
             same, different = (
                 np.sort(threshold + margins[own & ~shortened]) for own in (truth, ~truth)
@@ -127,14 +134,13 @@ class Calibration(Struct, frozen=True):
             floor=self.floor * stretch + shift,
         )
 
-    def log_odds(self, evidence: Array | float) -> Array:
-        return np.asarray(self.slope * np.subtract(evidence, self.threshold))
-
     def log10_lr(self, log_odds: Array | float) -> Array:
         return np.asarray(np.clip(np.divide(log_odds, math.log(10)), *self.bounds))
 
+    @cached_property
     def band(self) -> float:
-        """The log odds within which PAN's c@1 is expected to gain from giving no answer."""
+        """The log odds within which PAN's c@1 is expected to gain from giving no answer. It is
+        the same at every length."""
         odds = np.sort(abs(self.log_odds(np.append(self.same, self.different))))
         unanswered = np.arange(len(odds) // 4 + 1)
         correct = np.cumsum(sigmoid(odds)[::-1])[::-1][unanswered]

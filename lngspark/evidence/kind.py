@@ -22,9 +22,13 @@ def other_kind(atypicality: Array) -> Array:
     return np.asarray(constant + (atypicality * slopes).sum(axis=-1))
 
 
-def out_of_range(first: Array | float, second: Array | float) -> Array:
-    """From each side's log g."""
-    return np.asarray(np.maximum(first, second) > LEAST_LOG10_LR * np.log(10))
+def likelier_unlike(log_g: Array | float) -> Array:
+    """Whether a reason names this side as unlike the background."""
+    return np.asarray(np.greater(log_g, 0))
+
+
+def out_of_range(log_g: Array | float) -> Array:
+    return np.asarray(np.greater(log_g, LEAST_LOG10_LR * np.log(10)))
 
 
 def leaves_room_for_a_claim(log_g: float) -> bool:

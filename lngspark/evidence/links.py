@@ -82,7 +82,7 @@ def nearest_pairs(
     counted = (np.arange(keys.shape[1]) < NEIGHBOURS) | ~np.isin(place, place[:, :NEIGHBOURS])
     scores = np.bincount(place[counted], searches.closeness[counted]) / np.bincount(place[counted])
     one, other = np.divmod(pairs, accounts)
-    in_range = ~out_of_range(log_g[one], log_g[other])
+    in_range = ~out_of_range(np.maximum(log_g[one], log_g[other]))
     q = np.where(tested[one] & tested[other] & in_range, 1.0, np.nan)
     if tested.any():
         first, second, features = link_features(neighbours, searches, log_g)

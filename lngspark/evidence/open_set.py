@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from lngspark.evidence.calibration import Calibration, Scored, independent_trials
+from lngspark.evidence.calibration import Calibration, Line, Scored, independent_trials
 from lngspark.evidence.kind import allowing_for_kind
 from lngspark.evidence.null import Null
 from lngspark.evidence.second_stage import Searches, SecondStage, Trend
@@ -84,7 +84,7 @@ class OpenSetCalibrator(Struct, frozen=True):
         wrong = standardiser.scores(non_targets.searches)
         scores, writers = np.append(right, wrong), targets.writers[targets.right]
         independent = independent_trials(writers), independent_trials(non_targets.writers)
-        truth, prior = np.arange(len(scores)) < len(right), (1.0, float(np.quantile(wrong, 0.8)))
+        truth, prior = np.arange(len(scores)) < len(right), Line(1, float(np.quantile(wrong, 0.8)))
         # A writer who doesn't come first gives no such score at all.
         trials = Scored(scores, truth, np.ones(len(scores)), np.zeros(len(scores), bool))
         ratios = Calibration.fit(trials, independent, prior, float(targets.right.mean()))

@@ -39,12 +39,14 @@ class Counts(NamedTuple):
 
     def thinned(self, shares: Array, seeds: Array) -> "Counts":
         """Each use in a row stays with the probability of its share, by the row's own seed."""
-        counts = self.counts.copy()
-        for row in np.flatnonzero(shares < 1):
-            own = counts[self.offsets[row] : self.offsets[row + 1]]
-            own[:] = np.random.default_rng(seeds[row]).binomial(own, shares[row])
-        kept = np.flatnonzero(counts)
-        return Counts(np.searchsorted(kept, self.offsets), self.keys[kept], counts[kept])
+        counts = _thinned(self.offsets, self.counts, shares, seeds)
+        return self._replace(counts=counts).only(counts > 0)
+
+    def only(self, entries: Array) -> "Counts":
+        """Those in this mask."""
+        kept = np.flatnonzero(entries)
+        keys = self.keys.take(kept, axis=0)
+        return Counts(np.searchsorted(kept, self.offsets), keys, self.counts[kept])
 
     def pool_all(self) -> "Counts":
         return self.pool(np.arange(self.rows), np.array([0, self.rows]))
@@ -111,6 +113,17 @@ def _totals(offsets: Array, counts: Array) -> Array:
         for count in counts[offsets[row] : offsets[row + 1]]:
             totals[row] += count
     return totals
+
+
+@kernel
+def _thinned(offsets: Array, counts: Array, shares: Array, seeds: Array) -> Array:
+    left = counts.copy()
+    for row in np.flatnonzero(shares < 1):
+        np.random.seed(seeds[row])  # Numba's own generator, of which each thread has one.
+        for i in range(offsets[row], offsets[row + 1]):
+            for _ in range(counts[i]):
+                left[i] -= np.random.random() >= shares[row]
+    return left
 
 
 @kernel

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from lngspark.errors import InputError
+from lngspark.evidence.kind import likelier_unlike
 from lngspark.evidence.links import LEAST_ACCOUNTS, NEIGHBOURS, clusters, nearest_pairs
 from lngspark.evidence.second_stage import Searches
 from lngspark.kernels.jit import Array
@@ -133,7 +134,7 @@ def _reasons(
         Reason.UNLIKE_ACCOUNTS.worded(sides="both accounts are"),
         (untested or Reason.SMALL_ACCOUNT).worded(),
     ]
-    unlike = (log_g[pairs] > 0).sum(axis=0)
+    unlike = likelier_unlike(log_g[pairs]).sum(axis=0)
     causes = np.select([~tested[pairs].all(axis=0), unlike == 2, np.isnan(q)], [3, 2, 1], 0)
     return pa.array(doubts).take(pa.array(causes, mask=same))
 
@@ -152,7 +153,7 @@ def nearest_accounts(
     with job.stage("scoring"):
         if len(authors.names) < 2:
             raise InputError("Linking needs at least two accounts.")
-        lineup = decoys.lineup(authors, screener, context, Reason.FEW_ACCOUNTS)
+        lineup = decoys.lineup(authors, screener, context)
         passages = lineup.authors.together(screener).keep()
         gallery = gallery_of(lineup.authors, screener, lineup.context, passages)
         count = max(job.settings.top, NEIGHBOURS) + lineup.decoys
@@ -161,4 +162,4 @@ def nearest_accounts(
     order, log_g = np.argsort(own), np.full(len(own), -np.inf)
     log_g[neighbours] = searches.other_kind
     found = neighbours[order], searches.take(order), log_g
-    return Neighbourhoods(authors, screener, lineup.uncalibrated, *found)
+    return Neighbourhoods(authors, screener, lineup.hindrance or Reason.FEW_ACCOUNTS, *found)

@@ -170,7 +170,8 @@ def each_others_copies(job: Job, screener: Screener, stored: Shards[pa.Table] | 
         known = own.map(copying.as_known)
         known = known.union(stored) if stored else known
         budget = job.engine.share_budget(job.settings.broadcast_mb)
-        return copying.without_each_others(own, known, screener, job.engine, budget)
+        marked = copying.mark_copies(own, known, job.engine, budget, by_author=True)
+        return marked.map(partial(copying.without_each_others, screener=screener))
 
     return cut
 
@@ -185,7 +186,8 @@ def known_texts_copies(
 
     def cut(tables: Shards[pa.Table]) -> Shards[pa.Table]:
         own = tables.map(partial(copying.with_shingles, screener=screener))
-        return copying.without_known(own, known, screener, job.engine, budget)
+        marked = copying.mark_copies(own, known, job.engine, budget, by_author=False)
+        return marked.map(partial(copying.without_known, screener=screener))
 
     return cut
 

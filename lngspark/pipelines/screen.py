@@ -92,7 +92,7 @@ def _rank(
     others = CountedAuthors(background, screener) if background else None
     with job.stage("screening"):
         given = FitContext(settings, model, others)
-        lineup = decoys.lineup(authors, screener, given, Reason.UNCALIBRATED)
+        lineup = decoys.lineup(authors, screener, given)
         searched, corpus, context, unnamed = lineup[:4]
         # Reading a file and fitting the scorer take one core, so these three run side by side.
         with one_thread(), ThreadPoolExecutor(2) as beside:
@@ -112,7 +112,7 @@ def _rank(
         if unnamed:
             rankings = rankings.map(partial(decoys.without, listed=len(names)))
         everyone = engine.share(pa.concat_arrays([names, pa.nulls(unnamed, names.type)]))
-        within = Range.of(corpus.drawn, authors, screener, lineup.uncalibrated)
+        within = Range.of(corpus.drawn, authors, screener, lineup.hindrance or Reason.UNCALIBRATED)
         batches = decide(rankings, calibrator, within, everyone, settings)
     if authors.shingles is None:
         job.note(f"No claims from {Reason.HIDES_COPIES.worded()}.")

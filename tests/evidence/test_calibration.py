@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from lir.algorithms.bayeserror import elub
 
 from lngspark.evidence.bounds import empirical_bounds
-from lngspark.evidence.calibration import Calibration, Scored
+from lngspark.evidence.calibration import Calibration, Line, Scored
 from lngspark.evidence.kind import allowing_for_kind
 from lngspark.evidence.null import Null
 
@@ -43,7 +43,9 @@ def test_ratios_are_right_at_every_length():
         return 4 * np.sqrt(size / (size + 300))
 
     evidence = np.random.default_rng(0).normal(mean(words) * truth)
-    fitted = Calibration.fit(Scored(evidence, truth, words, words < 1000), (2000, 2000), (1.3, 1))
+    fitted = Calibration.fit(
+        Scored(evidence, truth, words, words < 1000), (2000, 2000), Line(1.3, 1)
+    )
     for size in (125, 400, 1000):
         own = fitted.at(size)
         assert (own.slope, own.threshold) == pytest.approx((mean(size), mean(size) / 2), rel=0.1)

@@ -9,6 +9,7 @@ import numpy as np
 from lngspark.kernels.jit import Array
 from lngspark.methods.fusion.core import Core
 from lngspark.methods.fusion.features import DISCRIMINANTS, SPARSE, STYLE
+from lngspark.methods.fusion.scoring import saturated
 from lngspark.methods.fusion.vectors import Vectors, densely
 
 
@@ -17,7 +18,7 @@ def feature_parts(
 ) -> tuple[Array, Array]:
     """Keys and their parts, from the pair's standard scores and what a cosine is divided by."""
     scores = np.where(abs(scores) < 1e-3, 1e-3, scores)
-    slopes = core.weigh(scores) / scores / deviations
+    slopes = core.weights * saturated(scores, core.parameters.knee) / scores / deviations
     ours, theirs = questioned.lengths[0], known.lengths[0]
     steps = [densely(*side.frequent[:3], len(core.table.keys))[0] for side in (known, questioned)]
     dense = _dense_parts(core, steps, slopes[STYLE] / (ours * theirs)[STYLE], slopes[DISCRIMINANTS])

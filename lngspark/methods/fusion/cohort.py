@@ -15,7 +15,7 @@ from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.impostors import Impostors
 from lngspark.methods.fusion.pairs import Pairs
 from lngspark.methods.fusion.reference import Reference
-from lngspark.methods.fusion.traits import habits_of
+from lngspark.methods.fusion.traits import habits_and_rare_words
 from lngspark.methods.fusion.views import count
 from lngspark.methods.verifier import Vote
 from lngspark.text.overlap import copies
@@ -39,7 +39,7 @@ class Cohort(Struct, frozen=True, dict=True):
 
     @classmethod
     def fit(cls, reference: Reference, sketches: Array, sketch_writers: Array) -> Self:
-        fitted = Impostors.fit(reference), CohortDistance.fit(reference)
+        fitted = Impostors.fit(reference), CohortDistance.fit(reference).for_strangers()
         return cls(reference, sketches, sketch_writers, *fitted)
 
     def compare(self, known: Sequence[str], questioned: Sequence[str]) -> Comparison | None:
@@ -79,6 +79,6 @@ def _compare(impostors: Impostors, counts: Counts, bounds: Array, atypicality: A
     votes = [Vote(name, -vote, vote, weight) for name, vote, weight in found]
     features = partial(feature_parts, core, known, questioned, scores[0], divisors[0])
     habits, rare = (
-        float(habits_of(core, leads, own)[0] * core.weights.sum()) for own in (True, False)
+        float(own[0] * core.weights.sum()) for own in habits_and_rare_words(core, leads)
     )
     return Comparison(votes, features, atypicality, (habits, rare))

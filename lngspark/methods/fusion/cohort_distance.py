@@ -12,17 +12,20 @@ None grows with a text's length. Each is in standard deviations of the reference
 measured without their writers.
 """
 
+from typing import Self
+
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lngspark.kernels.counts import Counts, offsets_of, row_numbers
-from lngspark.kernels.jit import Array
+from lngspark.kernels.counts import Counts
+from lngspark.kernels.jit import Array, kernel
 from lngspark.kernels.keyset import KeySet
+from lngspark.kernels.simd import prefetch
 from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.views import HASH_BITS, KEY_BITS, NUMBERS, VIEWS
 
-FOLDS = 4
+_FOLDS = 4
 _FEATURES_A_VIEW = 150
 _MOST_SQUARE = 12
 """Of one feature's z, so that a topic's few words can't make a text unusual."""
@@ -35,108 +38,160 @@ _MOST_DEVIATIONS = 10
 """Median absolute ones."""
 _ORDINARY = 2
 """In standard deviations. No measure makes up for the others by more."""
+_STEPS_A_NAT = 1024
+_VIEWS, _WORDS = len(VIEWS), NUMBERS["words"]
+_FETCHED_AHEAD = 32
 
 
 class CohortDistance(Struct, frozen=True):
+    """It holds a fit without each fold of the reference's writers, and last a fit with them all."""
+
     vocabulary: KeySet
-    costs: np.ndarray
-    """-log p of an unseen feature of each view, then by the vocabulary's numbers."""
-    keys: np.ndarray
+    features: np.ndarray
+    """`[feature, its column among the commonest | each fit's -log p, in steps]`, by the
+    vocabulary's numbers, and then a row for the unseen features of each view."""
+    views: np.ndarray
     rates: np.ndarray
-    variances: np.ndarray
-    """Of the commonest features."""
+    precisions: np.ndarray
+    """Of the commonest features. The last two are `[fit, column]`."""
     wording: int
     """The view of the surprise: word pairs, or words for a reference that has none."""
     usual: np.ndarray
     """`[mean | deviation, each view's surprise | words | form]`"""
 
     @classmethod
-    def fit(cls, reference: Reference) -> "CohortDistance":
-        return cls.by_folds(reference, reference.writers)[-1]
-
-    @classmethod
-    def by_folds(cls, reference: Reference, numbers: Array) -> "list[CohortDistance]":
-        """One for each fold, that has not seen it, and last one that has seen all. Each chunk has
-        its writer's number, and its fold is that modulo FOLDS."""
-        wording = NUMBERS["word pairs" if "word pairs" in reference.views else "words"]
+    def fit(cls, reference: Reference, numbers: Array | None = None) -> Self:
+        """Each chunk's fold follows from its writer's number, which by default is the
+        reference's."""
         rows = np.arange(0, reference.counts.rows, 1 + reference.counts.rows // _MOST_CHUNKS)
-        counts, folds = reference.counts.take(rows), numbers[rows] % FOLDS
-        folds = folds if np.ptp(folds) else np.arange(len(rows)) % FOLDS
-        _, seen, users = counts._replace(counts=np.ones_like(counts.counts)).pool_all()
-        vocabulary, keys = KeySet.of(seen.ravel(), KEY_BITS), _commonest(seen.ravel(), users)
-        views, sizes = np.append(range(len(VIEWS)), seen >> HASH_BITS), _by_view(counts)
-        totals = np.maximum(sizes, 1)[:, keys >> HASH_BITS]
-        rates = counts.columns(keys) / totals
-        # A feature that is once in every chunk varies less than the sampling that is taken off.
-        sampling = (rates / totals).mean(axis=0)
-        places, fitted, measures = _places(vocabulary, counts), [], []
-        for held in (folds == fold for fold in range(FOLDS + 1)):
-            kept = np.repeat(~held, np.diff(counts.offsets))
-            uses = np.bincount(places, counts.counts * kept, len(views)) + _UNSEEN_COUNT
-            costs = np.log(np.maximum(sizes[~held].sum(axis=0), 1)[views] / uses)
-            moments = rates[~held].mean(axis=0), np.maximum(rates[~held].var(axis=0), sampling)
-            fitted.append(
-                cls(vocabulary, costs.astype(np.float16), keys, *moments, wording, np.zeros(0))
-            )
-            measures.append(fitted[-1]._unscaled(counts.take(np.flatnonzero(held))))
-        found = np.concatenate(measures)
-        # A few members of a rare kind must not widen the scale by which they are to stand out.
-        middle = np.median(found, axis=0)
-        reach = _MOST_DEVIATIONS * np.maximum(
-            np.median(abs(found - middle), axis=0), _LEAST_DEVIATION
-        )
-        found = found.clip(middle - reach, middle + reach)
-        usual = found.mean(axis=0), np.maximum(found.std(axis=0), _LEAST_DEVIATION)
-        return [replace(own, usual=np.array(usual)) for own in fitted]
+        counts = reference.counts.take(rows)
+        folds = (reference.writers if numbers is None else numbers)[rows] % _FOLDS
+        folds = folds if np.ptp(folds) else np.arange(len(rows)) % _FOLDS
+        vocabulary = KeySet.of(counts.keys.ravel(), KEY_BITS)
+        seen, places = vocabulary.keys(), vocabulary.places(counts.keys.ravel(), HASH_BITS)
+        views = np.append(seen >> HASH_BITS, range(_VIEWS))
+        commonest = _commonest(views[: len(seen)], np.bincount(places))
+        columns = np.full(len(views), len(commonest))
+        columns[commonest] = np.arange(len(commonest))
 
-    def of(self, chunks: Counts, bounds: Array) -> Array:
-        """`[text, measure]`. Text i has the chunks from `bounds[i]` to before `bounds[i + 1]`."""
+        sizes, uses = _uses(counts.offsets, places, counts.counts, folds, views)
+        learnt_from = [folds != fold for fold in range(_FOLDS + 1)]
+        totals = np.maximum(np.transpose([sizes[own].sum(axis=0) for own in learnt_from]), 1)
+        costs = np.log(totals.astype(np.float32)[views] / (uses + _UNSEEN_COUNT)).clip(0)
+        features = np.empty((len(views), _FOLDS + 2), np.uint16)
+        features[:, 0], features[:, 1:] = columns, np.rint(costs * _STEPS_A_NAT)
+
+        sizes = np.maximum(sizes, 1)[:, views[commonest]]
+        rates = counts.columns(seen[commonest]) / sizes
+        # A feature that is once in every chunk varies less than the sampling that is taken off.
+        sampling = (rates / sizes).mean(axis=0)
+        fitted = cls(
+            vocabulary,
+            features,
+            views[commonest],
+            np.array([rates[own].mean(axis=0) for own in learnt_from]),
+            1 / np.maximum([rates[own].var(axis=0) for own in learnt_from], sampling),
+            NUMBERS["word pairs" if "word pairs" in reference.views else "words"],
+            np.array([[0], [1]]),
+        )
+        return replace(fitted, usual=_mean_and_deviation(fitted._scores(counts, folds)))
+
+    def for_strangers(self) -> Self:
+        """With only the last fit, which is all that a model needs to store."""
+        features = np.ascontiguousarray(self.features[:, [0, -1]])
+        return replace(
+            self, features=features, rates=self.rates[-1:], precisions=self.precisions[-1:]
+        )
+
+    def of(self, chunks: Counts, bounds: Array, numbers: Array | None = None) -> Array:
+        """`[text, measure]`. Text i has the chunks from `bounds[i]` to before `bounds[i + 1]`.
+        With its writer's number, it is measured by the fit without that writer."""
+        fits = (
+            np.full(len(bounds) - 1, len(self.rates) - 1) if numbers is None else numbers % _FOLDS
+        )
+        scores = self._scores(chunks, np.repeat(fits.astype(np.int64), np.diff(bounds)))
         sizes = np.maximum(chunks.totals(), 1)[:, None]
-        scores = (self._unscaled(chunks) - self.usual[0]) / self.usual[1]
         scores = np.add.reduceat(scores * sizes, bounds[:-1]) / np.add.reduceat(sizes, bounds[:-1])
         oddity = np.maximum(abs(scores[:, :-2]).max(axis=1) - _ORDINARY, 0)
         return np.column_stack([np.maximum(scores[:, [self.wording, -2, -1]], -_ORDINARY), oddity])
 
-    def _unscaled(self, chunks: Counts) -> Array:
-        sizes = np.maximum(_by_view(chunks), 1)
-        measures = [_by_view(chunks, self.costs[_places(self.vocabulary, chunks)]) / sizes]
-        views = self.keys >> HASH_BITS
-        rates = chunks.columns(self.keys) / sizes[:, views]
-        squares = ((rates - self.rates) ** 2 - rates / sizes[:, views]) / self.variances
-        for wanted in (views == NUMBERS["words"], views != NUMBERS["words"]):
-            own = np.ascontiguousarray(squares[:, wanted])  # So each row adds up in one order.
-            mean = np.minimum(own, _MOST_SQUARE).sum(axis=1) / max(1, wanted.sum())
-            measures.append(np.log(_LEAST_DISTANCE + np.maximum(mean, 0)))
-        return np.column_stack(measures)
+    def _scores(self, chunks: Counts, fits: Array) -> Array:
+        """`[chunk, each view's surprise | words | form]`"""
+        places = self.vocabulary.places(chunks.keys.ravel(), HASH_BITS)
+        commonest = self.views, self.rates, self.precisions
+        surprises, squares = _measure(
+            chunks.offsets,
+            chunks.keys.ravel(),
+            places,
+            chunks.counts,
+            fits,
+            self.features,
+            *commonest,
+        )
+        features = np.maximum(np.bincount(self.views != _WORDS, minlength=2), 1)
+        distances = np.log(_LEAST_DISTANCE + np.maximum(squares / features, 0))
+        return np.asarray((np.hstack([surprises, distances]) - self.usual[0]) / self.usual[1])
 
 
-def held_out(folds: list[CohortDistance], chunks: Counts, bounds: Array, numbers: Array) -> Array:
-    """`[writer, measure]` for the writers with these numbers, each by the fold without them."""
-    measures, owners = np.empty((len(numbers), 4)), np.repeat(numbers % FOLDS, np.diff(bounds))
-    for fold in np.unique(owners):
-        own = numbers % FOLDS == fold
-        rows = chunks.take(np.flatnonzero(owners == fold))
-        measures[own] = folds[fold].of(rows, offsets_of(np.diff(bounds)[own]))
-    return measures
+def _commonest(views: Array, users: Array) -> Array:
+    """Of each view, the features that most chunks have. `views` ascend."""
+    order = np.lexsort((-users, views))
+    ranks = np.arange(len(order)) - np.searchsorted(views, range(_VIEWS))[views]
+    return np.sort(order[ranks < _FEATURES_A_VIEW])
 
 
-def _commonest(keys: Array, users: Array) -> Array:
-    """Of each view, the keys that most chunks have."""
-    views = keys >> HASH_BITS
-    order = np.lexsort((-users.astype(int), views))
-    places = np.arange(len(order)) - np.searchsorted(views, views)
-    return np.asarray(keys[np.sort(order[places < _FEATURES_A_VIEW])])
+def _mean_and_deviation(measures: Array) -> Array:
+    """A few members of a rare kind must not widen the scale by which they are to stand out."""
+    middle = np.median(measures, axis=0)
+    spread = np.maximum(np.median(abs(measures - middle), axis=0), _LEAST_DEVIATION)
+    near = measures.clip(middle - _MOST_DEVIATIONS * spread, middle + _MOST_DEVIATIONS * spread)
+    return np.array([near.mean(axis=0), np.maximum(near.std(axis=0), _LEAST_DEVIATION)])
 
 
-def _places(vocabulary: KeySet, counts: Counts) -> Array:
-    """Each entry's in `costs`."""
-    keys = counts.keys.ravel()
-    numbers = vocabulary.numbers(keys)
-    return np.where(numbers > 0, len(VIEWS) - 1 + numbers, keys >> HASH_BITS)
+@kernel
+def _uses(
+    offsets: Array, places: Array, counts: Array, folds: Array, views: Array
+) -> tuple[Array, Array]:
+    """Of each view in each chunk, and `[feature, fit]` in the chunks that a fit learns from."""
+    sizes = np.zeros((len(folds), _VIEWS), np.int64)
+    uses = np.zeros((len(views), _FOLDS + 1), np.float32)
+    for row in range(len(folds)):
+        for i in range(offsets[row], offsets[row + 1]):
+            sizes[row, views[places[i]]] += counts[i]
+            for fit in range(_FOLDS + 1):
+                uses[places[i], fit] += counts[i] * (fit != folds[row])
+    return sizes, uses
 
 
-def _by_view(counts: Counts, weights: Array | float = 1) -> Array:
-    """`[row, view]`: the sum of its weighted counts."""
-    cells = row_numbers(counts.offsets) * len(VIEWS) + (counts.keys.ravel() >> HASH_BITS)
-    sums = np.bincount(cells, counts.counts.astype(float) * weights, counts.rows * len(VIEWS))
-    return sums.reshape(counts.rows, len(VIEWS))
+@kernel
+def _measure(
+    offsets: Array,
+    keys: Array,
+    places: Array,
+    counts: Array,
+    fits: Array,
+    features: Array,
+    views: Array,
+    rates: Array,
+    precisions: Array,
+) -> tuple[Array, Array]:
+    """For each chunk: each view's surprise, and the sums of z² of the words and of the rest."""
+    surprises, squares = np.zeros((len(fits), _VIEWS)), np.zeros((len(fits), 2))
+    last = np.uint64(len(places) - 1)
+    for row, fit in enumerate(fits):
+        sums, common = np.zeros((_VIEWS, 2), np.int64), np.zeros(len(views) + 1, np.float32)
+        for i in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            prefetch(features, features.shape[1] * places[min(i + np.uint64(_FETCHED_AHEAD), last)])
+            view, count = np.uint64(keys[i] >> HASH_BITS), np.int64(counts[i])
+            sums[view, 0] += count
+            sums[view, 1] += count * features[places[i], np.uint64(1 + fit)]
+            common[features[places[i], 0]] = count
+        ones = 1 / np.maximum(sums[:, 0], 1)
+        surprises[row] = sums[:, 1] * ones / _STEPS_A_NAT
+        for column, view in enumerate(views):
+            rate = common[column] * ones[view]
+            square = ((rate - rates[fit, column]) ** 2 - rate * ones[view]) * precisions[
+                fit, column
+            ]
+            squares[row, int(view != _WORDS)] += min(square, _MOST_SQUARE)
+    return surprises, squares

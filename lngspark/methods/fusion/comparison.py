@@ -15,7 +15,7 @@ class Comparison(NamedTuple):
     """Keys, and their parts in the evidence; a key may come twice. Only a report needs them."""
     atypicality: Array | None = None
     """`[known | questioned, measure]`: how unlike the cohort's writers each side is."""
-    parts: tuple[float, float] | None = None
+    habits_and_rare_words: tuple[float, float] | None = None
     """The evidence that habits alone would give, and that rare words alone would."""
 
     @property

@@ -82,17 +82,21 @@ class Core(Struct, frozen=True, dict=True):
         """`[text, author]`, lowest for the nearest."""
         return retrieval_costs(texts, *enrolled, self.parameters.retrieval_weight)
 
+    def scores(
+        self, texts: Vectors, enrolled: Enrolled, pairs: Pairs, matches: Matches | None = None
+    ) -> Array:
+        """`[pair, channel]`, standardised and saturated. Their sum by `weights` is the evidence."""
+        standard = self.standard_scores(texts, enrolled, pairs, matches)
+        return saturated(standard, self.parameters.knee)
+
     def standard_scores(
         self, texts: Vectors, enrolled: Enrolled, pairs: Pairs, matches: Matches | None = None
     ) -> Array:
-        """`[pair, channel]`. Give the pairs' `matches` if they are at hand."""
+        """Give the pairs' `matches` if they are at hand."""
         found = cosines(texts, enrolled.profiles, pairs, self.table, matches)
-        means, deviations = (own[pairs.authors] for own in enrolled[1:])
-        return np.asarray((found - means) / deviations)
-
-    def weigh(self, scores: Array) -> Array:
-        """Each channel's part of the evidence, which is their sum."""
-        return np.asarray(saturated(scores, self.parameters.knee) * self.weights)
+        found -= enrolled.means.take(pairs.authors, axis=0)
+        found /= enrolled.deviations.take(pairs.authors, axis=0)
+        return found
 
     @cached_property
     def weights(self) -> Array:

@@ -42,8 +42,8 @@ class Impostors(Struct, frozen=True):
     def compare(self, texts: Vectors, known: Vectors, pairs: Pairs) -> Leads:
         """The known writers must not be in the reference."""
         core, p, count = self.core, self.core.parameters, len(self.enrolled.means)
-        theirs = core.standard_scores(texts, self.enrolled, Pairs.every(texts.rows, count))
-        theirs = saturated(theirs, p.knee).reshape(texts.rows, count, -1)
+        theirs = core.scores(texts, self.enrolled, Pairs.every(texts.rows, count))
+        theirs = theirs.reshape(texts.rows, count, -1)
         squares = count * (theirs * core.weights).sum(axis=2).var(axis=1)
         trust, usual = p.writers_to_trust_deviation, p.usual_evidence_deviation
         spreads = np.sqrt((squares + trust * usual**2) / (count - 1 + trust))[pairs.texts, None]

@@ -3,10 +3,11 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import Struct
 
 from lngspark.evidence.calibration import LEAST_LOG10_LR, Calibration, score_of
-from lngspark.evidence.kind import allowing_for_kind, out_of_range
+from lngspark.evidence.kind import allowing_for_kind, likelier_unlike, out_of_range
 from lngspark.evidence.names import allowing_for_names
 from lngspark.evidence.verbal import LEAST_SUPPORT
 from lngspark.methods.fusion.cohort import Cohort
@@ -33,7 +34,7 @@ class Measured(NamedTuple):
     @classmethod
     def of(cls, pair: TextPair, comparison: Comparison) -> "Measured":
         evidence, sizes = comparison.evidence, (pair.words, pair.fewest_words)
-        habits, rare_words = comparison.parts or (evidence, evidence)
+        habits, rare_words = comparison.habits_and_rare_words or (evidence, evidence)
         return cls(evidence, habits, rare_words, comparison.other_kind, *sizes)
 
 
@@ -61,8 +62,8 @@ class PairScorer(Struct, frozen=True):
         """With no calibration there is no ratio, and default thresholds decide."""
         evidence, habits, rare_words, log_g, words, fewest_words = measured
         calibration = self.calibration and self.calibration.at(words)
-        scale = calibration or self.thresholds
-        log_odds, of_habits = (scale.slope * (own - scale.threshold) for own in (evidence, habits))
+        line = calibration or self.thresholds
+        log_odds, of_habits = line.log_odds(np.array([evidence, habits])).tolist()
         unnamed = allowing_for_names(log_odds, of_habits, rare_words - habits)
         final = float(allowing_for_kind(unnamed, sum(log_g) / 2))
         least = LEAST_WORDS_TO_DECIDE if calibration else self.thresholds.least_words
@@ -72,12 +73,12 @@ class PairScorer(Struct, frozen=True):
         )
         decision: Decision = "undecided" if doubt else "same" if final > 0 else "different"
         score = float(score_of(log_odds))
-        if not calibration:
+        if not self.calibration:
             return Verdict(score, decision, doubt)
-        log10_lr = None if unlike else float(calibration.log10_lr(final))
-        reasons = doubt, Reason.BOUNDED.worded() if log10_lr in calibration.bounds else None
+        log10_lr = None if unlike else float(self.calibration.log10_lr(final))
+        reasons = doubt, Reason.BOUNDED.worded() if log10_lr in self.calibration.bounds else None
         reason = "; ".join(filter(None, reasons)) or None
-        return Verdict(score, decision, reason, log10_lr, abs(log_odds) < calibration.band())
+        return Verdict(score, decision, reason, log10_lr, abs(log_odds) < self.calibration.band)
 
     def _doubt(self, log_odds: float, unnamed: float, final: float) -> str | None:
         """An allowance is named if it cost the decision, or a step of the verbal scale."""
@@ -97,9 +98,9 @@ class PairScorer(Struct, frozen=True):
 
 def _unlike_background(known: float, questioned: float) -> str | None:
     """Why a case is out of its cohort's range, if it is, from each side's log g."""
-    if not out_of_range(known, questioned):
+    if not out_of_range(max(known, questioned)):
         return None
     side = "the known texts are" if known > questioned else "the questioned text is"
     return Reason.UNLIKE_BACKGROUND.worded(
-        sides=side if min(known, questioned) <= 0 else "both sides are"
+        sides="both sides are" if likelier_unlike(min(known, questioned)) else side
     )

@@ -6,6 +6,8 @@ were chosen on the same tasks. docs/methods.md says what each does.
 
 from msgspec import Struct
 
+from lngspark.evidence.calibration import Line
+
 CHUNK_CHARS = 2750
 """About 500 words. Long texts are cut to this size, and short posts are grouped up to it."""
 MOST_CHUNKS = 200
@@ -133,13 +135,10 @@ class Parameters(Struct, frozen=True, kw_only=True):
     weights: dict[str, tuple[float, ...]]
 
 
-class Thresholds(Struct, frozen=True):
+class Thresholds(Line, frozen=True):
     """How evidence of one kind behaved across the training corpora, for use when there is no
     validation at hand. `same` and `different` lie beyond nearly all errors in any of them."""
 
-    slope: float
-    threshold: float
-    """The log odds are slope x (evidence - threshold)."""
     same: float
     different: float
     least_words: int

@@ -15,7 +15,7 @@ from lngspark.kernels.counts import Tally
 from lngspark.kernels.jit import Array
 from lngspark.kernels.topk import TopK
 from lngspark.methods.fusion.cohort import LEAST_CHUNKS
-from lngspark.methods.fusion.cohort_distance import FOLDS, CohortDistance, held_out
+from lngspark.methods.fusion.cohort_distance import CohortDistance
 from lngspark.methods.fusion.core import NOT_IN_REFERENCE, Core, Enrolled
 from lngspark.methods.fusion.learning import learn
 from lngspark.methods.fusion.pairs import Matches, Pairs, matches_of
@@ -88,13 +88,13 @@ class FusionScreener(Screener, frozen=True):
         """A background's and a model's writers join the listed ones in the reference."""
         sample, others = corpus.sample, self.others(corpus.language, context)
         own = replace(self.reference(sample), listed=len(sample.numbers), distinct=context.distinct)
-        reference, folds = own.beside(others) if others else own, []
+        reference, distance = own.beside(others) if others else own, None
         if reference.counts.rows >= LEAST_CHUNKS:
             rest = reference.writers[len(sample.authors) :]
             numbers = np.append(sample.numbers[sample.authors], rest)
-            folds = CohortDistance.by_folds(reference, numbers)[:FOLDS]
+            distance = CohortDistance.fit(reference, numbers)
         core = learn(reference, authors=corpus.listed)[0]
-        return _FusionScorer(core, folds, sample.numbers, context.settings)
+        return _FusionScorer(core, distance, sample.numbers, context.settings)
 
     def others(self, language: str, context: FitContext) -> Reference | None:
         found = [self.reference(context.background.sample)] if context.background else []
@@ -141,10 +141,10 @@ class _FusionScorer(Scorer):
     passes = 3
 
     def __init__(
-        self, core: Core, folds: list[CohortDistance], sampled: Array, settings: Settings
+        self, core: Core, distance: CohortDistance | None, sampled: Array, settings: Settings
     ) -> None:
         """`sampled` has the list's number for each of the reference's first writers."""
-        self._core, self._folds, self._sampled = core, folds, sampled
+        self._core, self._distance, self._sampled = core, distance, sampled
         self._shortlist = None if settings.exhaustive else settings.shortlist
 
     def profile_bytes(self, chars: float) -> int:
@@ -161,8 +161,8 @@ class _FusionScorer(Scorer):
         for (counts, *_), bounds in authors:
             own, done = slice(done, done + len(bounds) - 1), done + len(bounds) - 1
             vectors.append(self._core.represent(counts, bounds))
-            if self._folds:
-                log_g[own] = other_kind(held_out(self._folds, counts, bounds, numbers[own]))
+            if self._distance:
+                log_g[own] = other_kind(self._distance.of(counts, bounds, numbers[own]))
         return _Profiles(self._core.enrol(Vectors.join(vectors), writers), log_g)
 
     def begin(self, own: Array, top: int, authors: int) -> _Search:
@@ -228,8 +228,8 @@ class _FusionScorer(Scorer):
             for number, shard in enumerate(block):
                 pairs, matches = nearest(number, self._shortlist and max(top, self._shortlist))
                 enrolled, log_g = shard.profiles
-                scores = core.standard_scores(weighed, enrolled, pairs, matches)
-                parts, authors = core.weigh(scores), shard.authors[pairs.authors]
+                scores = core.scores(weighed, enrolled, pairs, matches)
+                parts, authors = scores * core.weights, shard.authors[pairs.authors]
                 origins = search.best.offer_each(pairs.offsets, -parts.sum(axis=1), authors)
                 earlier, new = (-1 - origins).clip(0)[..., None], origins[origins >= 0]
                 search.traits[:] = np.take_along_axis(search.traits, earlier, axis=1)

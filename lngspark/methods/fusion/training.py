@@ -62,8 +62,7 @@ def train_scorer(
     def scorer(rows: Array) -> PairScorer:
         rows = rows if len(set(trials.truth[rows])) == 2 else np.ones(len(rows), bool)
         independent = _independent(list(compress(tried, rows & ~trials.shortened)), writer_of)
-        usual = PairScorer(cohort).thresholds
-        prior = usual.slope, usual.threshold
+        prior = PairScorer(cohort).thresholds
         return PairScorer(cohort, Calibration.fit(trials.take(rows), independent, prior))
 
     without = {fold: scorer(fold_of != fold) for fold in np.unique(fold_of)}

@@ -8,7 +8,6 @@ from lngspark.evidence import second_stage
 from lngspark.kernels.jit import Array
 from lngspark.methods.fusion.core import Core
 from lngspark.methods.fusion.features import BANDS, SPARSE, channel_names
-from lngspark.methods.fusion.scoring import saturated
 
 _LEXICAL_VIEWS = ("words", "word pairs", "affixes", "strings", "characters")
 
@@ -17,11 +16,10 @@ def traits_of(
     core: Core, text_means: Array, author_means: Array, log_g: Array, scores: Array
 ) -> Array:
     """`[pair, trait]`, from `[pair, channel]`: each side's mean cosine with strangers, and the
-    standard score. `log_g` is each pair's author's."""
-    scores = saturated(scores, core.parameters.knee)
+    saturated score. `log_g` is each pair's author's."""
     _, form, common, words = _channels(core.views)
     traits = np.empty((len(scores), second_stage.TRAITS), np.float32)
-    traits[:, second_stage.HABITS] = habits_of(core, scores)
+    traits[:, second_stage.HABITS] = habits_and_rare_words(core, scores)[0]
     traits[:, second_stage.FORM] = (scores * form).sum(axis=1) / form.sum()
     traits[:, second_stage.TEXT_USUAL] = (text_means * common).sum(axis=1)
     traits[:, second_stage.AUTHOR_USUAL] = author_means[:, words]
@@ -30,10 +28,11 @@ def traits_of(
     return traits
 
 
-def habits_of(core: Core, scores: Array, habits: bool = True) -> Array:
-    """The weighted mean of `[pair, channel]` over the channels of habits, or over the others."""
-    weights = core.weights * (_channels(core.views)[0] == habits)
-    return np.asarray((scores * weights).sum(axis=1) / weights.sum())
+def habits_and_rare_words(core: Core, scores: Array) -> list[Array]:
+    """The weighted means of `[pair, channel]` over the channels of habits, and over the others."""
+    habits = _channels(core.views)[0]
+    parts = core.weights * habits, core.weights * ~habits
+    return [(scores * weights).sum(axis=1) / weights.sum() for weights in parts]
 
 
 @cache

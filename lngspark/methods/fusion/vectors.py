@@ -10,7 +10,6 @@ import numpy as np
 
 from lngspark.kernels.counts import Counts, join_rows
 from lngspark.kernels.jit import Array, kernel
-from lngspark.kernels.keyset import number_of
 from lngspark.kernels.simd import WIDTH, as_floats, load, prefetch, splat, store
 from lngspark.methods.fusion.embedding import Embedding
 from lngspark.methods.fusion.features import (
@@ -85,7 +84,7 @@ def encode(levels: Counts, table: FeatureTable) -> tuple[Entries, Entries]:
     keys = levels.keys.ravel()
     frequent, sparse = _room(levels.rows, len(keys)), _room(levels.rows, len(keys))
     frequent = frequent._replace(shares=np.zeros(0, np.float32))
-    numbers = _numbers(keys, *table.vocabulary)
+    numbers = table.vocabulary.places(keys, HASH_BITS)
     _encode(
         levels.offsets,
         keys,
@@ -168,19 +167,6 @@ def _sparse_sums(offsets: Array, levels: Array, channels: Array, gains: Array, w
         for i in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             sums[row, channels[i]] += gains[i] * np.float32(levels[i])
     return sums
-
-
-@kernel
-def _numbers(keys: Array, bits: Array, before: Array) -> Array:
-    """Each key's row of the table, with no branch on whether it is known."""
-    numbers, known = np.empty(len(keys), np.uint32), np.int64(before[-1])
-    for i in range(len(keys)):
-        ahead = keys[min(i + _FETCHED_AHEAD, len(keys) - 1)] >> 6
-        prefetch(bits, ahead)
-        prefetch(before, ahead)
-        number = np.int64(number_of(bits, before, keys[i]))
-        numbers[i] = number - 1 + (number == 0) * (1 + known + (keys[i] >> HASH_BITS))
-    return numbers
 
 
 @kernel

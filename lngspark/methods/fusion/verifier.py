@@ -147,7 +147,7 @@ def _verdict(
     """Two sides that are both out of range score high whoever wrote them. So they get the plain
     comparison's score, which no cohort misleads."""
     verdict, nearer = scorer.verdict(Measured.of(pair, comparison)), min(comparison.other_kind)
-    if out_of_range(nearer, nearer) and (plain := PairScorer().compare(pair)):
+    if out_of_range(nearer) and (plain := PairScorer().compare(pair)):
         scorer, comparison = PairScorer(), plain
         score = scorer.verdict(Measured.of(pair, plain)).score
         verdict = Verdict(score, "undecided", f"{verdict.reason}; {Reason.SET_ASIDE.worded()}")

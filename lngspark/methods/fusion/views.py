@@ -68,8 +68,7 @@ def among(names: tuple[str, ...]) -> Array:
 
 
 def in_views(counts: Counts, *names: str) -> Counts:
-    kept = np.flatnonzero(among(names)[counts.keys[:, 0] >> HASH_BITS])
-    return Counts(np.searchsorted(kept, counts.offsets), counts.keys[kept], counts.counts[kept])
+    return counts.only(among(names)[counts.keys[:, 0] >> HASH_BITS])
 
 
 def occurrences(tokens: Tokens, views: Iterable[str]) -> dict[int, list[Sequences]]:

@@ -38,7 +38,7 @@ class _Block(NamedTuple):
     names: pa.Array
 
 
-class _Marked(NamedTuple):
+class Marked(NamedTuple):
     """Documents, with what the blocks so far have of them."""
 
     table: pa.Table
@@ -71,46 +71,26 @@ def as_known(documents: pa.Table) -> pa.Table:
     return with_column(table, "author", writer_names(table)).select(KNOWN.names)
 
 
-def without_each_others(
-    documents: Shards[pa.Table],
-    known: Shards[pa.Table],
-    screener: Screener,
-    engine: Engine,
-    budget: int,
-) -> Shards[pa.Table]:
+def without_each_others(marked: Marked, screener: Screener) -> pa.Table:
     """Known texts, less the passages that other authors have. `copied` has those shingles."""
-
-    def finish(marked: _Marked) -> pa.Table:
-        (table, copied), (offsets, own) = marked, _flat(marked.table)
-        bounds = np.searchsorted(np.flatnonzero(copied), offsets)
-        table = table.append_column("copied", pa.LargeListArray.from_arrays(bounds, own[copied]))
-        return _cut(table, copied, screener)
-
-    return _marked(documents, known, engine, budget, by_author=True).map(finish)
+    (table, copied), (offsets, own) = marked, _flat(marked.table)
+    bounds = np.searchsorted(np.flatnonzero(copied), offsets)
+    table = table.append_column("copied", pa.LargeListArray.from_arrays(bounds, own[copied]))
+    return _cut(table, copied, screener)
 
 
-def without_known(
-    documents: Shards[pa.Table],
-    known: Shards[pa.Table],
-    screener: Screener,
-    engine: Engine,
-    budget: int,
-) -> Shards[pa.Table]:
+def without_known(marked: Marked, screener: Screener) -> pa.Table:
     """Questioned texts, less the passages that other, known texts have, if the method cuts any.
 
     `sketch` is the least of the shingles left. Two texts have the same one with the probability
     that is their resemblance (Broder, 1997).
     """
-
-    def finish(marked: _Marked) -> pa.Table:
-        (table, copied), (offsets, own) = marked, _flat(marked.table)
-        left = offsets - np.searchsorted(np.flatnonzero(copied), offsets)
-        sketches, some = short_digests(table), np.diff(left) > 0
-        sketches[some] = np.minimum.reduceat(own[~copied], left[:-1][some])
-        table = _cut(table, copied, screener) if screener.cuts_copies else table
-        return table.drop_columns("shingles").append_column("sketch", pa.array(sketches))
-
-    return _marked(documents, known, engine, budget, by_author=False).map(finish)
+    (table, copied), (offsets, own) = marked, _flat(marked.table)
+    left = offsets - np.searchsorted(np.flatnonzero(copied), offsets)
+    sketches, some = short_digests(table), np.diff(left) > 0
+    sketches[some] = np.minimum.reduceat(own[~copied], left[:-1][some])
+    table = _cut(table, copied, screener) if screener.cuts_copies else table
+    return table.drop_columns("shingles").append_column("sketch", pa.array(sketches))
 
 
 def widely_copied(background: pa.Table) -> pa.Table:
@@ -127,16 +107,16 @@ def passages_left_out(documents: pa.Table, name: str) -> pa.Table:
     return pa.table([pa.repeat(name, len(ids)), ids, *passages.flatten()], schema=LEFT_OUT)
 
 
-def _marked(
+def mark_copies(
     documents: Shards[pa.Table],
     known: Shards[pa.Table],
     engine: Engine,
     budget: int,
     by_author: bool,
-) -> Shards[_Marked]:
+) -> Shards[Marked]:
     """From documents `with_shingles`. `first_sharer` and `last_sharer` are the first and last names
     of those who have a passage of theirs, and `listed` says that one is itself a known text."""
-    kept = marked = documents.map(lambda t: _Marked(t, np.zeros(_lengths(t).sum(), bool)))
+    kept = marked = documents.map(lambda t: Marked(t, np.zeros(_lengths(t).sum(), bool)))
     earlier: Shared[_Block] | None = None
     for block in _blocks(known, budget):
         if earlier:  # Finishing each block before the next keeps one at a time in a task.
@@ -173,7 +153,7 @@ def _block(known: pa.Table) -> _Block:
     return _Block(ShingleIndex.of(*_flat(known), authors, short_digests(known)), names)
 
 
-def _mark(marked: _Marked, block: Shared[_Block], by_author: bool) -> _Marked:
+def _mark(marked: Marked, block: Shared[_Block], by_author: bool) -> Marked:
     (index, names), table = block.value, marked.table
     authors, digests = np.full(len(table), NO_ONE, np.int32), short_digests(table)
     if by_author:
@@ -183,7 +163,7 @@ def _mark(marked: _Marked, block: Shared[_Block], by_author: bool) -> _Marked:
     table = with_column(table, "first_sharer", pc.min_element_wise(table["first_sharer"], first))
     table = with_column(table, "last_sharer", pc.max_element_wise(table["last_sharer"], last))
     listed = table["listed"].to_numpy() | np.isin(digests, index.digests)
-    return _Marked(with_column(table, "listed", listed), marked.copied | found)
+    return Marked(with_column(table, "listed", listed), marked.copied | found)
 
 
 def _cut(table: pa.Table, copied: Array, screener: Screener) -> pa.Table:

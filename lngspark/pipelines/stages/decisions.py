@@ -114,7 +114,7 @@ def _assess(
         least = calibrator.standardiser.lengths[0]
         objections = within.objections(texts, names.take(ranking.authors[:, 0]), least)
         log10_lr, p_values = calibrator.assess(searches)
-        for row in np.flatnonzero(out_of_range(log_g, log_g)):
+        for row in np.flatnonzero(out_of_range(log_g)):
             objections[row] = objections[row] or Reason.RARE_KIND.worded()
         log10_lr[np.array(objections, bool)] = np.nan
         for row in np.flatnonzero(np.isin(log10_lr, calibrator.ratios.bounds)):
@@ -124,8 +124,9 @@ def _assess(
         rejections = [Reason.LIKELY_UNLISTED if own else None for own in unlisted]
     rejected = np.array(rejections, bool)
     # However many hits a batch has, a ratio that gives no support can carry no claim.
-    barred = rejected | ~(log10_lr >= LEAST_SUPPORT) | of_a_rare_kind(log_g)
-    weak = (Reason.RARE_KIND if own else Reason.WEAK_EVIDENCE for own in of_a_rare_kind(log_g))
+    rare = of_a_rare_kind(log_g)
+    barred = rejected | ~(log10_lr >= LEAST_SUPPORT) | rare
+    weak = (Reason.RARE_KIND if own else Reason.WEAK_EVIDENCE for own in rare)
     doubts = [
         "; ".join(filter(None, [why and why.worded(), objection])) or otherwise.worded()
         for why, objection, otherwise in zip(rejections, objections, weak, strict=True)

@@ -40,21 +40,21 @@ class Lineup(NamedTuple):
     corpus: CountedAuthors
     context: FitContext
     decoys: int
-    uncalibrated: Reason
-    """What to say if their texts give no calibration."""
+    hindrance: Reason | None = None
+    """Why a background could give no decoys."""
 
     def for_the_list(self, calibrator: OpenSetCalibrator) -> OpenSetCalibrator:
         share = 1 - self.decoys / self.corpus.listed
         return replace(calibrator, listed_share=share)
 
 
-def lineup(authors: Authors, screener: Screener, context: FitContext, too_few: Reason) -> Lineup:
+def lineup(authors: Authors, screener: Screener, context: FitContext) -> Lineup:
     corpus = CountedAuthors(authors, screener)
     if not isinstance(screener, FusionScreener) or corpus.listed >= RIVALS:
-        return Lineup(authors, corpus, context, 0, too_few)
+        return Lineup(authors, corpus, context, 0)
     others = screener.others(corpus.language, context)
     if others is None or others.counts.rows < LEAST_CHUNKS:
-        return Lineup(authors, corpus, context, 0, too_few)
+        return Lineup(authors, corpus, context, 0)
     own = screener.reference(corpus.sample)
     with one_thread():
         log_g = other_kind(CohortDistance.fit(others).of(own.counts, own.bounds)).mean()
@@ -70,7 +70,6 @@ def lineup(authors: Authors, screener: Screener, context: FitContext, too_few: R
         CountedAuthors(everyone, screener),
         FitContext(context.settings, distinct=context.distinct),
         decoys,
-        too_few,
     )
 
 

@@ -166,7 +166,9 @@ def test_the_features_parts_add_up_to_the_cosines_part(core, sides):
     enrolled = enrolled._replace(means=0 * enrolled.means)
     scores = core.standard_scores(text, enrolled, Pairs.every(1, 1))[0]
     parts = feature_parts(core, known, text, scores, enrolled.deviations[0])[1]
-    assert parts.sum() == pytest.approx(core.weigh(scores).sum(), rel=1e-3)
+    assert parts.sum() == pytest.approx(
+        core.scores(text, enrolled, Pairs.every(1, 1))[0] @ core.weights, rel=1e-3
+    )
 
 
 @given(st.floats(-20, 200), st.integers(1, 100_000))
