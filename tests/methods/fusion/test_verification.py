@@ -115,6 +115,7 @@ def test_a_case_outside_the_backgrounds_range_gets_no_ratio(model, typed):
         result = lngspark.verify(known, questioned, model=model, language="en")
         assert (result.decision, result.log10_lr) == ("undecided", None)
         assert result.reason.startswith("both sides are unlike the background's writers")
+        assert "the background was set aside" in result.reason
         assert result.score == lngspark.verify(known, questioned, language="en").score
 
 
