@@ -1,152 +1,155 @@
-"""Fits the coefficients of `link`'s statistic, and the scale on which strangers' pairs lie.
-
-It uses `tune` authors, C50's training half, and other parts of the novels than are reported.
-"""
+"""Fits `link`'s statistic, and the level at which a list's pairs of strangers lie."""
 
 from collections import Counter
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d, map_coordinates
+from scipy.optimize import differential_evolution
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks import kinds, tasks
+from benchmarks.accounts import lists
 from benchmarks.common import header, row
 from benchmarks.in_process import as_input, quiet_job
 from lngspark.evidence.kind import out_of_range
-from lngspark.evidence.links import COEFFICIENTS, link_features, link_q_values
+from lngspark.evidence.links import (
+    COEFFICIENTS,
+    LEVEL,
+    link_features,
+    link_q_values,
+    list_features,
+    null_level,
+)
 from lngspark.pipelines.link import nearest_accounts
 
+IMPORTANCE = {
+    "bloggers": 3,
+    "tweeters": 1,
+    "reporters": 2,
+    "novels": 1,
+    "whole shelf": 0.7,
+    "essays": 0.2,
+    "fan fiction": 0.1,
+    "mail": 0.1,
+}
+FDR = 0.05
 TAIL = 0.03
-"""The pairs of strangers to which the tail is fitted, for each account."""
-LEVEL = 0.6
-"""The share of the lists whose strangers lie below the fitted scale."""
-RIGHT_WEIGHT = 0.3
+"""The pairs of strangers to which the tail's scale is fitted, for each account."""
+RIGHT_WEIGHT = 0.4
+WRONG_WEIGHT = 4
+"""Of the share of links that are wrong beyond FDR, against 1 for the share of true pairs found."""
+STEP = 0.1
+LEVELS = np.arange(-5, 25, STEP)
+LEAST_LEVEL = -1.5
+BLUR = (0.3, 3)
+"""A new list's level is known to within the first, and the second over the root of its length."""
+RIDGE = 0.0006
 
 
-def bloggers(start, count, step=None, words=(1000, 1000)):
-    sides = list(tasks.early_and_late(*words, "tune").items())[start : start + count]
-    first = [{"author": f"{a}/1", "text": text} for a, (own, _) in sides for text in own]
-    return first + [{"author": f"{a}/2", "text": text} for a, (_, text) in sides[::step] if step]
+class Measured(NamedTuple):
+    corpus: str
+    accounts: int
+    true_pairs: int
+    of_list: np.ndarray
+    of_pairs: np.ndarray
+    right: np.ndarray
 
+    @classmethod
+    def of(cls, corpus, names, neighbours, searches, log_g):
+        first, second, features = link_features(neighbours, searches)
+        kept = ~out_of_range(np.maximum(log_g[first], log_g[second]))
+        owners = np.array([name.partition("/")[0] for name in names])
+        true_pairs = sum(count * (count - 1) // 2 for count in Counter(owners).values())
+        right = (owners[first] == owners[second])[kept]
+        return cls(corpus, len(owners), true_pairs, list_features(searches), features[kept], right)
 
-def tweeters(step):
-    posts = list(tasks.posts("tweets", "tune").items())
-    first = [{"author": f"{a}/1", "text": text} for a, own in posts for text in own[:50]]
-    return first + [{"author": f"{a}/2", "text": t} for a, own in posts[::step] for t in own[50:]]
-
-
-def reporters(first, second, step=1):
-    """So many articles in each account."""
-    return [
-        r | {"author": f"{r['author']}/{int(n % 50 >= first)}"}
-        for n, r in enumerate(tasks.reporters()[0])
-        if n % 50 < first or (n % 50 >= 50 - second and n // 50 % step == 0)
-    ]
-
-
-def novels(words, kept=slice(None)):
-    books = [(a, title, text.split()[22_000:]) for a, title, text in list(tasks.novels())[kept]]
-    return [{"author": f"{a}/{t}", "text": " ".join(own[:words])} for a, t, own in books if own]
-
-
-def halves(kind, step=None):
-    """Each writer's first texts, and for one in `step`, the others as a second account."""
-    return [
-        {"author": f"{author.replace('/', ' ')}/{int(2 * place >= len(own))}", "text": text}
-        for number, (author, own) in enumerate(kinds.writers(kind, "tune").items())
-        for place, (text,) in enumerate(own)
-        if 2 * place < len(own) or (step and number % step == 0)
-    ]
-
-
-def machines(each):
-    """So many accounts for each language model. They are different people's."""
-    return [
-        {"author": f"{model} {number // 2}/1", "text": text}
-        for turn, (model, own) in enumerate(kinds.writers(kinds.MACHINE, "tune").items())
-        for number, (text,) in enumerate(own[100 * turn :][: 2 * each])
-    ]
-
-
-def lists():
-    """The kind of each, its importance, and its rows."""
-    yield "3,000 bloggers", 4, bloggers(0, 3000, 5)
-    yield from (("270 bloggers", 0.5, bloggers(200 * n, 200, 3)) for n in range(4))
-    yield from (("50 bloggers", 0.2, bloggers(800 + 40 * n, 40, 3)) for n in range(6))
-    yield from (("12 bloggers", 0.1, bloggers(1100 + 9 * n, 9, 3)) for n in range(16))
-    yield from (("8 bloggers, one each", 0.12, bloggers(1300 + 8 * n, 8)) for n in range(30))
-    yield from (("25 bloggers, one each", 0.12, bloggers(1600 + 25 * n, 25)) for n in range(20))
-    yield "1,500 bloggers, 2,800 words", 2, bloggers(0, 1500, 5, (2800, 1400))
-    for n in range(4):
-        yield "100 bloggers, 2,800 words", 0.3, bloggers(100 * n, 100, 5, (2800, 1400))
-    for each in (2, 4, 20):
-        yield "bloggers and machines", 0.3, bloggers(0, 600, 5) + machines(each)
-    for kind in ("fan fiction", "mail"):
-        yield from ((kind, 0.3, halves(kind, 2)), (f"{kind}, one each", 0.3, halves(kind)))
-    yield "tweeters", 0.1, tweeters(5)
-    yield from (("reporters, one each", 2, reporters(count, 0)) for count in (50, 15))
-    yield from (("reporters", 1, reporters(*own)) for own in ((25, 25), (5, 5, 2)))
-    yield from (("novels", 8, novels(20_000)), ("novels, 3,000 words", 1, novels(3000)))
-    yield from (("12 novels", 0.1, novels(20_000, slice(n, n + 12))) for n in range(0, 96, 12))
-    yield from (("novels, one each", 0.3, novels(20_000, slice(n, None, 3))) for n in range(3))
-
-
-def measured(rows):
-    """The features of the pairs that can be linked, which are right, and the counts of accounts
-    and of true pairs."""
-    with quiet_job() as job:
-        authors, _, _, *found = nearest_accounts(job, as_input(job, "authors", rows))
-    first, second, features = link_features(*found)
-    kept = ~out_of_range(np.maximum(found[-1][first], found[-1][second]))
-    first, second, features = first[kept], second[kept], features[kept]
-    owners = np.array([name.partition("/")[0] for name in authors.names.to_pylist()])
-    true_pairs = sum(count * (count - 1) // 2 for count in Counter(owners).values())
-    return features, owners[first] == owners[second], len(owners), true_pairs
+    def links(self, coefficients, levels):
+        """`[right | wrong, level]`"""
+        statistic = self.of_pairs @ coefficients
+        # Below 1, q-values are in proportion to exp(level).
+        linked = link_q_values(statistic + 50, self.accounts) <= FDR * np.exp(-50 - levels[:, None])
+        return np.array([(linked & own).sum(axis=1) for own in (self.right, ~self.right)])
 
 
 def fit():
-    found = [(kind, importance, *measured(rows)) for kind, importance, rows in lists()]
-    coefficients = fitted(found)
-    for name, value in zip(COEFFICIENTS, coefficients, strict=True):
-        print(f'    "{name}": {value:.2f},')
-    header(
-        "at --fdr 0.05",
-        "true pairs",
-        "found",
-        "wrong",
-        "found, fitted without this corpus",
-        "wrong",
-    )
-    totals = {}
-    for kind, _, features, right, accounts, true_pairs in found:
-        corpus = next(
-            name for name in ("blog", "tweet", "report", "novel", "fan", "mail") if name in kind
-        )
-        without = fitted([own for own in found if corpus not in own[0]])
-        links = [
-            right[link_q_values(features @ own, accounts) <= 0.05]
-            for own in (coefficients, without)
-        ]
-        counts = [true_pairs, *(side.sum() for own in links for side in (own, ~own))]
-        totals[kind] = totals.get(kind, 0) + np.array(counts)
-    for kind, counts in totals.items():
-        row(kind, *counts)
+    report([Measured.of(corpus, *_searched(rows)) for corpus, rows in lists()])
+
+
+def report(found):
+    coefficients, level = fitted(found)
+    for names, values in ((COEFFICIENTS, coefficients), (LEVEL, level)):
+        print(dict(zip(names, values.round(2).tolist(), strict=True)))
+    header("lists", "true pairs", "found", "wrong", "found, fitted without this corpus", "wrong")
+    for corpus in IMPORTANCE:
+        books = ("novels", "whole shelf") if corpus in ("novels", "whole shelf") else [corpus]
+        fits = (coefficients, level), fitted([own for own in found if own.corpus not in books])
+        for linked in (True, False):
+            chosen = [
+                own for own in found if own.corpus == corpus and bool(own.true_pairs) == linked
+            ]
+            counts = (
+                sum(own.links(pairs, null_level(own.of_list[None], lists)) for own in chosen)
+                for pairs, lists in fits
+            )
+            if chosen:
+                total = sum(own.true_pairs for own in chosen)
+                row(f"{corpus}: {len(chosen)}", total, *np.ravel(list(counts)))
 
 
 def fitted(found):
-    """Logistic regression gives the direction, and the strangers' tail the scale."""
-    _, importance, features, right, accounts, true_pairs = zip(*found, strict=True)
-    sizes, shares = list(map(len, right)), np.divide(importance, accounts)
-    truth = np.concatenate(right)
-    of_right = RIGHT_WEIGHT * np.divide(importance, np.maximum(true_pairs, 1))
-    weights = np.where(truth, np.repeat(of_right, sizes), np.repeat(shares, sizes))
-    model = LogisticRegression(C=300, fit_intercept=False, solver="newton-cholesky")
-    direction = model.fit(np.concatenate(features), truth, weights).coef_[0]
-    tails = [
-        (-np.sort(-own[~same] @ direction)[: int(TAIL * count) + 1], count)
-        for own, same, count in zip(features, right, accounts, strict=True)
-        if TAIL * count >= 1
-    ]
-    decay = np.concatenate([tail[:-1] - tail[-1] for tail, _ in tails]).mean()
-    levels = [tail[-1] + decay * np.log((len(tail) - 0.5) / count) for tail, count in tails]
-    direction[0] -= np.quantile(levels, LEVEL)
-    return direction / decay
+    sizes = np.sqrt([min(own.accounts, 2000) for own in found])
+    corpora = np.array([own.corpus for own in found])
+    weights = sizes * [IMPORTANCE[name] / sizes[corpora == name].sum() for name in corpora]
+    coefficients = _statistic(found, weights)
+    return coefficients, _level(found, weights, coefficients)
+
+
+def _searched(rows):
+    with quiet_job() as job:
+        authors, _, _, *found = nearest_accounts(job, as_input(job, "authors", rows))
+    return authors.names.to_pylist(), *found
+
+
+def _statistic(found, weights):
+    """Logistic regression, with an offset for each list, gives the direction, and the strangers'
+    tail the scale."""
+    mixed, shares = zip(
+        *((own, w) for own, w in zip(found, weights, strict=True) if own.right.any()), strict=True
+    )
+    sizes, right = [len(own.right) for own in mixed], np.concatenate([own.right for own in mixed])
+    shares = np.repeat(np.divide(shares, [own.true_pairs for own in mixed]), sizes)
+    offsets = 10 * np.repeat(np.eye(len(mixed)), sizes, axis=0)
+    inputs = np.hstack([np.vstack([own.of_pairs for own in mixed]), offsets])
+    model = LogisticRegression(C=1000, fit_intercept=False, solver="newton-cholesky")
+    model.fit(inputs, right, shares * np.where(right, RIGHT_WEIGHT, 1))
+    direction = model.coef_[0][: len(COEFFICIENTS)]
+    tails = (
+        -np.sort(-own.of_pairs[~own.right] @ direction)[: int(TAIL * own.accounts) + 1]
+        for own in found
+        if own.corpus
+        != "tweeters"  # So many of their strangers are friends that they have no tail.
+    )
+    return direction / np.concatenate([tail[:-1] - tail[-1] for tail in tails]).mean()
+
+
+def _level(found, weights, coefficients):
+    """That which finds the most while it keeps the rate. The gain has many local maxima."""
+    right, wrong = np.swapaxes([own.links(coefficients, LEVELS) for own in found], 0, 1)
+    true_pairs, links = np.array([[own.true_pairs] for own in found]), right + wrong
+    excess = np.maximum(wrong - FDR * links, 0) / (2 + 3 * FDR * links)
+    gains = right / np.maximum(true_pairs, 3) - WRONG_WEIGHT * np.log1p(excess)
+    blurs = [(BLUR[0] + BLUR[1] * own.accounts**-0.5) / STEP for own in found]
+    gains = np.array(list(map(partial(gaussian_filter1d, mode="nearest"), gains, blurs)))
+    features = np.array([own.of_list for own in found])
+    # The search runs on standardised features.
+    scaling = np.diag(1 / np.where(np.ptp(features, axis=0), features.std(axis=0), 1))
+    scaling[2, 3:] = -features.mean(axis=0)[3:] * scaling.diagonal()[3:]
+
+    def loss(values):
+        places = (null_level(features, scaling @ values) - LEVELS[0]) / STEP
+        own = map_coordinates(gains, [range(len(gains)), places], order=1, mode="nearest")
+        return RIDGE * values[3:] @ values[3:] - weights @ own
+
+    bounds = [(LEAST_LEVEL, 3), (0, 3), *[(-20, 20)] * (features.shape[1] - 2)]
+    return scaling @ differential_evolution(loss, bounds, maxiter=400, tol=1e-3, seed=0).x

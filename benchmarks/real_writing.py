@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks import baselines, tasks
+from benchmarks.accounts import machines
 from benchmarks.common import WORK, evaluate, header, lngspark, record, row, timed
 from benchmarks.jobs import warm_up, watched
-from benchmarks.links import machines
 from benchmarks.screening import claim_figures, firsts_of, link_figures, screen, write_sides
 
 MOST_QUESTIONED = 2000

@@ -14,6 +14,7 @@ from lngspark.kernels.jit import Array
 
 COEFFICIENTS = {"constant": -3.7, "surprise": 1.44, "words": 0.94, "form": 1.5, "oddity": 0.44}
 """Of log g. `python -m benchmarks fit-kinds` fits them."""
+_LOG_ODDS_TO_DECIDE = LEAST_LOG10_LR * np.log(10)
 
 
 def other_kind(atypicality: Array) -> Array:
@@ -28,19 +29,18 @@ def likelier_unlike(log_g: Array | float) -> Array:
 
 
 def out_of_range(log_g: Array | float) -> Array:
-    return np.asarray(np.greater(log_g, LEAST_LOG10_LR * np.log(10)))
+    return np.asarray(np.greater(log_g, _LOG_ODDS_TO_DECIDE))
 
 
 def leaves_room_for_a_claim(log_g: float) -> bool:
     """Whether the ratio, which is at most (1 + g) / g, can reach what a decision needs."""
-    return bool(allowing_for_kind(np.inf, log_g) >= LEAST_LOG10_LR * np.log(10))
+    return bool(allowing_for_kind(np.inf, log_g) >= _LOG_ODDS_TO_DECIDE)
 
 
-def of_a_rare_kind(log_g: Array) -> Array:
-    """Whether a listed author stands out so far that any stranger of their kind would lead the
-    list, which then has no rival to show it. On `tune` bloggers, this stops five in six of the
-    claims on such strangers, and one in nine of the right ones."""
-    return np.asarray(log_g > -1)
+def lead_by_kind(log_g: Array) -> Array:
+    """How much of the second stage's statistic any stranger of an author's own kind would get:
+    log √(1 + (10 g)²). A list with no rival of that kind has no trial that shows it."""
+    return np.asarray(np.logaddexp(0, 2 * (log_g + _LOG_ODDS_TO_DECIDE)) / 2)
 
 
 def allowing_for_kind(log_odds: Array | float, log_g: Array | float) -> Array:

@@ -1,14 +1,12 @@
 """From each account's nearest neighbours to links with a false discovery rate, and to groups.
 
-A link is a pair of accounts that lead each other's neighbours, alone or in a small group with a gap
-after it. Colleagues and friends can look so too, but they share more topic than habit, and each has
-other near neighbours that the other lacks. One statistic s weighs all of that.
+A link is a pair of accounts that lead each other's neighbours, alone or in a small group. Its
+statistic s is the second stage's, seen from both sides, and how well the two agree on who else is
+near them. A list of n accounts is expected to have n exp(level - s) pairs of strangers beyond s.
 
-A list of accounts has no pair that is known to be by two people, so it can't show its own null.
-The statistic's scale is fitted on public corpora instead, such that a list of n accounts is
-expected to have n exp(-s) pairs of strangers beyond s. A list does show how crowded it is: few
-links are among its middling pairs, so an excess of those means circles of friends or colleagues,
-and the expected number is raised for it (an empirical null; Efron, 2004).
+No pair of accounts is known to be by two people, so a list can't count those pairs. It does show
+what sets their level. Friends and colleagues come in circles, whose members lead by degrees, and
+mostly by topic. One person's second account stands alone, and in the common features too.
 """
 
 from typing import NamedTuple
@@ -16,12 +14,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
-from scipy.special import ndtri
 
 from lngspark.evidence.fdr import q_values
-from lngspark.evidence.kind import out_of_range
+from lngspark.evidence.kind import lead_by_kind, out_of_range
 from lngspark.evidence.names import without_names
-from lngspark.evidence.second_stage import FORM, HABITS, TEXT_USUAL, Searches
+from lngspark.evidence.second_stage import COMMON, HABITS, Searches, SecondStage
 from lngspark.kernels.jit import Array
 
 LEAST_ACCOUNTS = 8
@@ -29,32 +26,23 @@ NEIGHBOURS = 24
 GROUP = 5
 """Only accounts that are among each other's so many nearest can be linked."""
 COEFFICIENTS = {
-    "constant": 0.06,
-    "accounts": 0.63,
-    "spread of the list": -4.97,
-    "lead over the nearest other": 0.37,
-    "lead over the second other": 0.52,
-    "lead over the field": 3.38,
-    "gap after the group": 2.47,
-    "field": 3.80,
-    "form": -1.33,
-    "atypical": -0.39,
-    "neighbour of only one": -0.83,
-    "other kind": -1.15,
+    "second stage": 0.75,
+    "lead over the second other": 8.73,
+    "neighbour of only one": -3.86,
 }
-"""`python -m benchmarks fit-links` fits them."""
+LEVEL = {
+    "least": -1.29,
+    "few accounts": 11.89,
+    "constant": 47.54,
+    "best lead in common features": -23.95,
+    "second's lead": 21.6,
+    "field": -8.17,
+    "length": -4.02,
+}
+"""`python -m benchmarks fit-links` fits both."""
 _FIELD_FROM = 8
-_COST_OF_A_MEMBER = 0.15
-"""A gap further down the list is likelier to be chance, so it counts for this much less."""
-_LEAST_SPREAD = 0.4
-"""Less is chance on a short list, and would make ordinary leads look large."""
-_SMALL = 0.12
-"""Added before a logarithm, of the size of a difference in closeness that means nothing."""
-_MIDDLING = (0, 2)
-_USUAL_MIDDLING = 0.2
-_PAIRS_TO_TRUST = 12
-"""On the training lists without such circles, up to that share of the pairs below the upper end are
-middling. On the others, the excess of false links is about the square of this share's."""
+_LONGEST = 120_000
+"""In characters. No longer accounts were fitted on, so more text earns no more trust."""
 
 
 class Links(NamedTuple):
@@ -85,8 +73,9 @@ def nearest_pairs(
     in_range = ~out_of_range(np.maximum(log_g[one], log_g[other]))
     q = np.where(tested[one] & tested[other] & in_range, 1.0, np.nan)
     if tested.any():
-        first, second, features = link_features(neighbours, searches, log_g)
-        statistic = (features * list(COEFFICIENTS.values())).sum(axis=1)
+        first, second, features = link_features(neighbours, searches)
+        level = null_level(list_features(searches), np.array(list(LEVEL.values())))
+        statistic = (features * list(COEFFICIENTS.values())).sum(axis=1) - level
         places = np.searchsorted(pairs, first * accounts + second)
         both = ~np.isnan(q[places])
         q[places[both]] = link_q_values(statistic[both], accounts)
@@ -96,54 +85,52 @@ def nearest_pairs(
     return Links(one[kept], other[kept], scores[kept], q[kept])
 
 
-def link_q_values(statistic: Array, accounts: int) -> Array:
-    """Benjamini and Hochberg's rule needs only each p-value times the number of tests."""
-    order = np.argsort(-statistic, kind="stable")
-    below, up_to = np.searchsorted(statistic[order[::-1]], _MIDDLING)
-    share = (up_to - below + _PAIRS_TO_TRUST * _USUAL_MIDDLING) / (up_to + _PAIRS_TO_TRUST)
-    expected = accounts * max(1, share / _USUAL_MIDDLING) ** 2 * np.exp(-statistic[order])
+def link_q_values(excess: Array, accounts: int) -> Array:
+    """From s - level. Benjamini and Hochberg's rule needs only each p-value times the number of
+    tests."""
+    order = np.argsort(-excess, kind="stable")
+    expected = accounts * np.exp(-excess[order])
     return q_values(expected / max(1, len(order)), np.ones(len(order)))[np.argsort(order)]
 
 
-def link_features(
-    neighbours: Array, searches: Searches, log_g: Array
-) -> tuple[Array, Array, Array]:
+def link_features(neighbours: Array, searches: Searches) -> tuple[Array, Array, Array]:
     """The pairs that can be linked, and `[pair, feature]` in the order of COEFFICIENTS."""
-    closeness, traits = searches.closeness[:, :NEIGHBOURS], searches.traits.astype(float)
-    accounts, width = closeness.shape
+    searches = searches.at_ranks(np.arange(min(NEIGHBOURS, neighbours.shape[1]))[None])
+    accounts, width = searches.closeness.shape
     ranks = _by_pair(neighbours[:, :GROUP], np.tile(np.arange(GROUP) + 1, (accounts, 1)))
     mutual = ranks.minimum(ranks.T).tocoo()
     first, second = (own[mutual.row < mutual.col].astype(int) for own in (mutual.row, mutual.col))
-    field = closeness[:, min(_FIELD_FROM, width // 2) : max(10, min(width, accounts // 3))]
-    gaps = -np.diff(closeness[:, : GROUP + 2]) - _COST_OF_A_MEMBER * np.arange(GROUP + 1)
-    gaps = np.maximum.accumulate(gaps[:, ::-1], axis=1)[:, ::-1]
+    stage = SecondStage.fit(searches)
 
     def seen_from(own: Array, other: Array) -> Array:
-        rank = ranks[own, other] - 1
-        pair, far = traits[own, rank], field[own].mean(axis=1)
-        near = without_names(closeness[own, rank], pair[:, HABITS])
-        return np.array(
-            [
-                near - closeness[own, (rank == 0) * 1],
-                np.log1p(np.maximum(near - closeness[own, (rank <= 1) + 1], 0)),
-                np.log(_SMALL + np.maximum(near - far, 0)),
-                np.log(_SMALL + np.maximum(gaps[own, rank] + near - closeness[own, rank], 0)),
-                far,
-                pair[:, FORM],
-            ]
-        )
+        """The nearest other account may be the same person's third, so it is no rival."""
+        rank, places = ranks[own, other][:, None] - 1, np.arange(1, width - 1)
+        seen = searches.take(own).at_ranks(np.hstack([rank, places + (places >= rank)]))
+        seen = seen._replace(candidates=seen.candidates - 1)
+        lead = without_names(seen.closeness[:, 0], seen.traits[:, 0, HABITS]) - seen.closeness[:, 1]
+        statistic = stage.statistic(seen) - lead_by_kind(seen.other_kind[:, 0])
+        return np.array([statistic, np.log1p(np.maximum(lead, 0))])
 
-    usual = traits[:, 0, TEXT_USUAL]
-    atypical = (np.median(usual) - usual) / (usual.std() + 1e-9)
-    of_list = [1, np.log(accounts), np.log(_spread(closeness))]
-    features = [
-        *np.repeat(of_list, len(first)).reshape(len(of_list), -1),
-        *(seen_from(first, second) + seen_from(second, first)) / 2,
-        np.minimum(atypical[first], atypical[second]),
-        _unshared_neighbour(neighbours, closeness, first, second),
-        np.logaddexp(0, (log_g[first] + log_g[second]) / 2),
-    ]
-    return first, second, np.transpose(features)
+    both = (seen_from(first, second) + seen_from(second, first)) / 2
+    unshared = _unshared_neighbour(neighbours, searches.closeness, first, second)
+    return first, second, np.transpose([*both, unshared])
+
+
+def list_features(searches: Searches) -> Array:
+    """Means over the accounts, in the order of LEVEL. The field is the farther neighbours."""
+    closeness = searches.closeness[:, :NEIGHBOURS]
+    common = -np.sort(-searches.traits[:, :NEIGHBOURS, COMMON].astype(float))
+    accounts, width = closeness.shape
+    far = slice(min(_FIELD_FROM, width // 2), max(10, accounts // 3))
+    field, length = closeness[:, far].mean(), np.log(searches.chars.clip(1, _LONGEST)).mean()
+    leads = common[:, 0].mean() - common[:, far].mean(), closeness[:, 1].mean() - field
+    return np.array([1, accounts**-0.5, 1, *leads, field, length])
+
+
+def null_level(features: Array, coefficients: Array) -> Array:
+    """That of a list with no circles, and a part for those that is never negative."""
+    terms = features * coefficients
+    return np.asarray(terms[..., :2].sum(axis=-1) + np.logaddexp(0, terms[..., 2:].sum(axis=-1)))
 
 
 def clusters(first: Array, second: Array, accounts: int) -> Array:
@@ -152,16 +139,6 @@ def clusters(first: Array, second: Array, accounts: int) -> Array:
     return (
         np.unique(connected_components(graph, directed=False)[1][first], return_inverse=True)[1] + 1
     )
-
-
-def _spread(closeness: Array) -> float:
-    """The deviation of strangers' closeness: the slope of the farther neighbours' normal quantile
-    plot, where rank r of n is at (r - 3/8) / (n + 1/4) (Blom, 1958)."""
-    ranks = np.arange(closeness.shape[1] * 3 // 8, closeness.shape[1])
-    quantiles = -ndtri((ranks + 0.625) / (len(closeness) - 0.75))
-    centred = quantiles - quantiles.mean()
-    slopes = (closeness[:, ranks] * centred).sum(axis=1) / (centred @ centred)
-    return max(float(np.median(slopes)), _LEAST_SPREAD)
 
 
 def _unshared_neighbour(neighbours: Array, closeness: Array, first: Array, second: Array) -> Array:

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Struct
 
 from lngspark.evidence.calibration import Calibration, Line, Scored, independent_trials
-from lngspark.evidence.kind import allowing_for_kind
+from lngspark.evidence.kind import lead_by_kind
 from lngspark.evidence.null import Null
 from lngspark.evidence.second_stage import Searches, SecondStage, Trend
 from lngspark.kernels.jit import Array
@@ -21,6 +21,7 @@ from lngspark.kernels.jit import Array
 LEAST_NON_TARGETS = 19
 """The least p-value that n trials show is 1 / (n + 1), so 0.05 needs this many."""
 LEAST_TARGETS = 5
+_LOWEST_SHARE = 0.05
 _DEVIATIONS = 4.3
 """A normal distribution's standard deviation, in that mean excess."""
 
@@ -46,7 +47,7 @@ class Standardiser(Struct, frozen=True):
     lengths: tuple[float, float]
     """The trials' range, in characters."""
     least: float
-    """A lower statistic counts as this, so that one very odd writer can't widen the null."""
+    """A lower statistic counts as this, so that a few very odd writers can't widen the null."""
     mean: Trend
     deviation: Trend
 
@@ -54,8 +55,7 @@ class Standardiser(Struct, frozen=True):
     def fit(cls, non_targets: Searches) -> Self:
         stage, lengths = SecondStage.fit(non_targets), np.quantile(non_targets.chars, [0.1, 1])
         values, chars = stage.statistic(non_targets), np.clip(non_targets.chars, *lengths)
-        low, high = np.quantile(values, [0.1, 0.9])
-        least = float(2 * low - high)
+        least = float(np.quantile(values, _LOWEST_SHARE))
         values = np.maximum(values, least)
         middle = Trend.fit(values, chars).at(chars)
         mean = Trend.fit(np.maximum(values, middle + np.median(values - middle)), chars)
@@ -64,9 +64,10 @@ class Standardiser(Struct, frozen=True):
             stage, (float(lengths[0]), float(lengths[1])), least, mean, Trend.fit(excess, chars)
         )
 
-    def scores(self, searches: Searches) -> Array:
+    def scores(self, searches: Searches, allowance: Array | float = 0) -> Array:
         chars = np.clip(searches.chars, *self.lengths)
-        leads = np.maximum(self.stage.statistic(searches), self.least) - self.mean.at(chars)
+        leads = np.maximum(self.stage.statistic(searches) - allowance, self.least)
+        leads -= self.mean.at(chars)
         return np.asarray(leads / np.maximum(self.deviation.at(chars), 1e-12))
 
 
@@ -97,7 +98,6 @@ class OpenSetCalibrator(Struct, frozen=True):
         p-value takes no credit for that, since a list's strangers may be more like it than the
         decoys are.
         """
-        scores = self.standardiser.scores(searches)
+        scores = self.standardiser.scores(searches, lead_by_kind(searches.other_kind[:, 0]))
         log_odds = self.ratios.log_odds(scores) - math.log(self.listed_share)
-        log_odds = allowing_for_kind(log_odds, searches.other_kind[:, 0])
         return self.ratios.log10_lr(log_odds), self.null.p_values(scores)

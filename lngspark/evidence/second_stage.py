@@ -16,17 +16,16 @@ from lngspark.kernels.jit import Array
 RIVALS = 10
 """A neighbourhood is this many best candidates."""
 TRAITS = 6
-HABITS, FORM, TEXT_USUAL, AUTHOR_USUAL, AUTHOR_SHARED, OTHER_KIND = range(TRAITS)
+HABITS, COMMON, TEXT_USUAL, AUTHOR_USUAL, AUTHOR_SHARED, OTHER_KIND = range(TRAITS)
 """What a method may know of a pair: its closeness in features that can hold no name, and in common
-marks and patterns; how near each side is to everyone; how much of the author's rare features others
+features; how near each side is to everyone; how much of the author's rare features others
 use; and the log odds that the author's writing is of another kind than the other authors'."""
 COEFFICIENTS = {
-    "lead over the second": 0.71,
-    "lead over the field": 2.79,
-    "rivals' form": 0.66,
-    "atypical text": -0.24,
-    "atypical author": -0.20,
-    "isolated author": -0.46,
+    "lead over the second": 0.7,
+    "lead over the field": 2.78,
+    "atypical text": -0.18,
+    "atypical author": -0.23,
+    "isolated author": -0.65,
 }
 """`python -m benchmarks fit-claims` fits them. A method with no traits has only the first two."""
 _FIELD = np.arange(4, RIVALS)
@@ -64,6 +63,13 @@ class Searches(NamedTuple):
 
     def take(self, rows: Array) -> "Searches":
         return Searches(*(column[rows] for column in self))
+
+    def at_ranks(self, ranks: Array) -> "Searches":
+        """With these candidates of each text, by `[text, place]`."""
+        texts = np.arange(len(self.chars))[:, None]
+        return self._replace(
+            closeness=self.closeness[texts, ranks], traits=self.traits[texts, ranks]
+        )
 
     def with_whole_authors(self) -> "Searches":
         """For target trials, whose first candidate has lost a source and seems atypical for that
@@ -120,7 +126,6 @@ class SecondStage(Struct, frozen=True):
         return [
             own - rivals[:, 0],
             own - field,
-            traits[:, 1:, FORM].mean(axis=1, dtype=float),
             text,
             author,
             np.log(np.maximum(isolated, 1)),

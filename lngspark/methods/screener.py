@@ -209,6 +209,8 @@ class FitContext:
     background: Corpus | None = None
     distinct: bool = True
     """Whether the listed authors are known to be different people, as accounts are not."""
+    trial: bool = False
+    """Whether it is for a calibration's trials, which don't ask if an author is of a rare kind."""
 
 
 class Screener(Struct, frozen=True):

@@ -1,4 +1,5 @@
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -221,14 +222,39 @@ def test_link_claims_nothing_for_accounts_of_a_rare_kind(cli, tmp_path):
     assert row["reason"].startswith("both accounts are unlike")
 
 
-def test_a_list_crowded_with_middling_pairs_needs_stronger_links():
-    far, middling, strong = np.full(900, -3.0), np.ones(700), np.full(30, 7.0)
-    quiet, crowded = (
-        link_q_values(np.concatenate([strong, far, middling[:count]]), 1000)[0]
-        for count in (100, 700)
+def mostly_right(rows):
+    """An account's name is its owner's, a slash and a digit."""
+    wrong = [r["author_a"][:-2] != r["author_b"][:-2] for r in rows if r["decision"] == "same"]
+    return sum(wrong) <= 1 + 0.05 * len(wrong)
+
+
+@pytest.mark.parametrize("owners", [60, 200, 500])
+def test_link_does_not_take_two_friends_for_one_person(cli, corpora, tmp_path, owners):
+    """In a sample of circles, many have just one friend on the list."""
+    tweets = pq.read_table(corpora / "tweets.parquet", filters=[("split", "=", "report")])
+    rows = [
+        {"author": f"{row['author']}/{number % 100 // 50}", "text": row["text"]}
+        for number, row in enumerate(tweets.sort_by("author")[: 100 * owners].to_pylist())
+        if number % 100 < 50 or number // 100 % 5 == 0
+    ]
+    assert mostly_right(cli("link", write_jsonl(tmp_path / "a.jsonl", rows)).rows())
+
+
+@pytest.mark.parametrize(("owners", "step"), [(25, 3), (35, 4), (50, 10)])
+def test_link_does_not_take_two_colleagues_for_one_person(cli, corpora, tmp_path, owners, step):
+    rows = [
+        {"author": f"{folder.name}/{place // 20}", "text": path.read_text()}
+        for number, folder in enumerate(sorted(corpora.glob("c50/C50train/*"))[-owners:])
+        for place, path in enumerate(sorted(folder.iterdir())[: 20 if number % step else 40])
+    ]
+    assert mostly_right(cli("link", write_jsonl(tmp_path / "a.jsonl", rows)).rows())
+
+
+def test_a_links_q_value_is_the_strangers_expected_among_as_many_links():
+    excess = np.array([7.0, 9.0, -3.0, 7.0])
+    assert link_q_values(excess, 100) == pytest.approx(
+        [100 * np.exp(-7) / 3, 100 * np.exp(-9), 1, 100 * np.exp(-7) / 3]
     )
-    assert quiet == pytest.approx(1000 * np.exp(-7) / 30)
-    assert quiet < 0.05 < crowded
 
 
 def test_link_claims_nothing_among_a_few_accounts(cli, tmp_path):

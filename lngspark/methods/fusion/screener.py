@@ -89,7 +89,7 @@ class FusionScreener(Screener, frozen=True):
         sample, others = corpus.sample, self.others(corpus.language, context)
         own = replace(self.reference(sample), listed=len(sample.numbers), distinct=context.distinct)
         reference, distance = own.beside(others) if others else own, None
-        if reference.counts.rows >= LEAST_CHUNKS:
+        if reference.counts.rows >= LEAST_CHUNKS and not context.trial:
             rest = reference.writers[len(sample.authors) :]
             numbers = np.append(sample.numbers[sample.authors], rest)
             distance = CohortDistance.fit(reference, numbers)

@@ -17,10 +17,10 @@ def traits_of(
 ) -> Array:
     """`[pair, trait]`, from `[pair, channel]`: each side's mean cosine with strangers, and the
     saturated score. `log_g` is each pair's author's."""
-    _, form, common, words = _channels(core.views)
+    _, common, words = _channels(core.views)
     traits = np.empty((len(scores), second_stage.TRAITS), np.float32)
     traits[:, second_stage.HABITS] = habits_and_rare_words(core, scores)[0]
-    traits[:, second_stage.FORM] = (scores * form).sum(axis=1) / form.sum()
+    traits[:, second_stage.COMMON] = (scores * common).sum(axis=1) / common.sum()
     traits[:, second_stage.TEXT_USUAL] = (text_means * common).sum(axis=1)
     traits[:, second_stage.AUTHOR_USUAL] = author_means[:, words]
     traits[:, second_stage.AUTHOR_SHARED] = author_means[:, SPARSE]
@@ -36,11 +36,11 @@ def habits_and_rare_words(core: Core, scores: Array) -> list[Array]:
 
 
 @cache
-def _channels(views: tuple[str, ...]) -> tuple[Array, Array, Array, int]:
-    """Those in which a name has no weight of its own, the common ones that hold no word, all the
-    common ones, and that of the common words."""
+def _channels(views: tuple[str, ...]) -> tuple[Array, Array, int]:
+    """Those in which a name has no weight of its own, the common ones, and that
+    of the common words."""
     names = channel_names(views)
     lexical = np.isin(names, [f"{band} {view}" for band in BANDS for view in _LEXICAL_VIEWS])
     common = np.isin(names, [f"{BANDS[0]} {view}" for view in views])
     habits = (common | ~lexical) & (np.arange(len(names)) != SPARSE)
-    return habits, common & ~lexical, common, names.index(f"{BANDS[0]} words")
+    return habits, common, names.index(f"{BANDS[0]} words")

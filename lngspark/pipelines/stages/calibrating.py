@@ -56,7 +56,9 @@ def run_trials(
     if authors < LEAST_AUTHORS or rows < max(LEAST_NON_TARGETS, authors + LEAST_TARGETS):
         return None
     background = context.background and context.background.sample
-    trial = partial(_trial, screener=screener, context=replace(context, background=None))
+    trial = partial(
+        _trial, screener=screener, context=replace(context, background=None, trial=True)
+    )
     common = sample, corpus.drawn.select(["chars", "joint"]), background
     folds = range(_FOLDS if corpus.listed < _FEW_AUTHORS else 1)
     results = engine.run_each(trial, common, folds, "Calibrating")

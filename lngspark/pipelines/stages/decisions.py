@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lngspark.evidence.fdr import PLACES, batch_q_values, places_on_grid
-from lngspark.evidence.kind import of_a_rare_kind, out_of_range
+from lngspark.evidence.kind import likelier_unlike, out_of_range
 from lngspark.evidence.open_set import OpenSetCalibrator
 from lngspark.evidence.verbal import LEAST_SUPPORT
 from lngspark.execution.engine import Shards, Shared
@@ -124,9 +124,8 @@ def _assess(
         rejections = [Reason.LIKELY_UNLISTED if own else None for own in unlisted]
     rejected = np.array(rejections, bool)
     # However many hits a batch has, a ratio that gives no support can carry no claim.
-    rare = of_a_rare_kind(log_g)
-    barred = rejected | ~(log10_lr >= LEAST_SUPPORT) | rare
-    weak = (Reason.RARE_KIND if own else Reason.WEAK_EVIDENCE for own in rare)
+    barred = rejected | ~(log10_lr >= LEAST_SUPPORT)
+    weak = (Reason.RARE_KIND if own else Reason.WEAK_EVIDENCE for own in likelier_unlike(log_g))
     doubts = [
         "; ".join(filter(None, [why and why.worded(), objection])) or otherwise.worded()
         for why, objection, otherwise in zip(rejections, objections, weak, strict=True)
