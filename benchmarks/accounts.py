@@ -80,6 +80,17 @@ def lists():
     yield from (("novels", novels(20_000, slice(n, n + 12))) for n in range(0, 96, 12))
     yield from (("novels", novels(20_000, slice(n, None, 3))) for n in range(3))
     yield from _mixtures()
+    yield from (("several kinds", rows) for rows in _several_kinds())
+
+
+def _several_kinds():
+    """Bloggers, of whom a fifth have two accounts, beside some who come in circles."""
+    circles = [(tweeters(1), n) for n in (30, 100, 300)]
+    circles += [(reporters(4, 4), 20), (reporters(4, 4), 50), (reporters(15, 15), 50)]
+    circles += [(novels(3000), 32), (halves("essays", 1), 60), (halves("fan fiction", 1), 45)]
+    for turn, (rows, owners) in enumerate(circles):
+        for count in (150, 700):
+            yield bloggers(100 * turn, count, 5) + some(rows, count + turn, owners, owners // 10)
 
 
 def _mixtures():

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -29,10 +30,12 @@ IMPORTANCE = {
     "reporters": 2,
     "novels": 1,
     "whole shelf": 0.7,
+    "several kinds": 1,
     "essays": 0.2,
     "fan fiction": 0.1,
     "mail": 0.1,
 }
+BOOKS = ("novels", "whole shelf")
 FDR = 0.05
 TAIL = 0.03
 """The pairs of strangers to which the tail's scale is fitted, for each account."""
@@ -82,8 +85,8 @@ def report(found):
         print(dict(zip(names, values.round(2).tolist(), strict=True)))
     header("lists", "true pairs", "found", "wrong", "found, fitted without this corpus", "wrong")
     for corpus in IMPORTANCE:
-        books = ("novels", "whole shelf") if corpus in ("novels", "whole shelf") else [corpus]
-        fits = (coefficients, level), fitted([own for own in found if own.corpus not in books])
+        unseen = [corpus, "several kinds", *(BOOKS if corpus in BOOKS else ())]
+        fits = (coefficients, level), fitted([own for own in found if own.corpus not in unseen])
         for linked in (True, False):
             chosen = [
                 own for own in found if own.corpus == corpus and bool(own.true_pairs) == linked
@@ -114,21 +117,20 @@ def _searched(rows):
 def _statistic(found, weights):
     """Logistic regression, with an offset for each list, gives the direction, and the strangers'
     tail the scale."""
-    mixed, shares = zip(
-        *((own, w) for own, w in zip(found, weights, strict=True) if own.right.any()), strict=True
-    )
+    has_links = [own.right.any() for own in found]
+    mixed = list(compress(found, has_links))
     sizes, right = [len(own.right) for own in mixed], np.concatenate([own.right for own in mixed])
-    shares = np.repeat(np.divide(shares, [own.true_pairs for own in mixed]), sizes)
+    shares = np.repeat(weights[has_links] / [own.true_pairs for own in mixed], sizes)
     offsets = 10 * np.repeat(np.eye(len(mixed)), sizes, axis=0)
     inputs = np.hstack([np.vstack([own.of_pairs for own in mixed]), offsets])
     model = LogisticRegression(C=1000, fit_intercept=False, solver="newton-cholesky")
     model.fit(inputs, right, shares * np.where(right, RIGHT_WEIGHT, 1))
     direction = model.coef_[0][: len(COEFFICIENTS)]
+    # Friends are so many among the tweeters' strangers that those have no tail.
     tails = (
         -np.sort(-own.of_pairs[~own.right] @ direction)[: int(TAIL * own.accounts) + 1]
         for own in found
-        if own.corpus
-        != "tweeters"  # So many of their strangers are friends that they have no tail.
+        if own.corpus not in ("tweeters", "several kinds")
     )
     return direction / np.concatenate([tail[:-1] - tail[-1] for tail in tails]).mean()
 

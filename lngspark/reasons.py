@@ -64,7 +64,11 @@ class Reason(Enum):
     COUNTS_COPIES = "copied: it has {what}, and this method counts them as evidence"
     HIDES_COPIES = "an old index: it can't show copied passages, so rebuild it to get claims"
 
-    # Why a pair of accounts is not tested.
+    # Why a pair of accounts is not linked.
+    WEAK_LINK = (
+        "weak evidence: on a list like this, two people can be as alike, as friends and "
+        "colleagues are"
+    )
     FEW_ACCOUNTS = (
         "uncalibrated: a ranking with no claim, which needs eight or more accounts, or a "
         "background or model of other writers of their kind"

@@ -12,7 +12,7 @@ import numpy as np
 from lngspark.evidence.calibration import LEAST_LOG10_LR
 from lngspark.kernels.jit import Array
 
-COEFFICIENTS = {"constant": -3.7, "surprise": 1.44, "words": 0.94, "form": 1.5, "oddity": 0.44}
+COEFFICIENTS = {"constant": -3.7, "surprise": 1.42, "words": 0.91, "form": 1.45, "oddity": 0.41}
 """Of log g. `python -m benchmarks fit-kinds` fits them."""
 _LOG_ODDS_TO_DECIDE = LEAST_LOG10_LR * np.log(10)
 

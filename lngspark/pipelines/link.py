@@ -129,7 +129,7 @@ def _reasons(
 ) -> pa.Array:
     """Being unlike the rest is named where it barred a pair's test, or holds of both accounts."""
     doubts = [
-        Reason.WEAK_EVIDENCE.worded(),
+        Reason.WEAK_LINK.worded(),
         Reason.UNLIKE_ACCOUNTS.worded(sides="one account is"),
         Reason.UNLIKE_ACCOUNTS.worded(sides="both accounts are"),
         (untested or Reason.SMALL_ACCOUNT).worded(),
