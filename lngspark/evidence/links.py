@@ -26,18 +26,18 @@ NEIGHBOURS = 24
 GROUP = 5
 """Only accounts that are among each other's so many nearest can be linked."""
 COEFFICIENTS = {
-    "second stage": 0.75,
-    "lead over the second other": 8.73,
-    "neighbour of only one": -3.86,
+    "second stage": 0.74,
+    "lead over the second other": 8.87,
+    "neighbour of only one": -3.57,
 }
 LEVEL = {
-    "least": -1.29,
-    "few accounts": 11.89,
-    "constant": 47.54,
-    "best lead in common features": -23.95,
-    "second's lead": 21.6,
-    "field": -8.17,
-    "length": -4.02,
+    "least": -0.8,
+    "few accounts": 10.03,
+    "constant": 44.7,
+    "best lead in common features": -22.63,
+    "second's lead": 20.81,
+    "field": -8.09,
+    "length": -3.79,
 }
 """`python -m benchmarks fit-links` fits both."""
 _FIELD_FROM = 8
