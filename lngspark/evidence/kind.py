@@ -14,6 +14,8 @@ from lngspark.kernels.jit import Array
 
 COEFFICIENTS = {"constant": -3.7, "surprise": 1.42, "words": 0.91, "form": 1.45, "oddity": 0.41}
 """Of log g. `python -m benchmarks fit-kinds` fits them."""
+_EVEN_REMOTENESS = 5
+"""Chosen on `tune` bloggers, of whom some were retyped in odd ways."""
 _LOG_ODDS_TO_DECIDE = LEAST_LOG10_LR * np.log(10)
 
 
@@ -21,6 +23,13 @@ def other_kind(atypicality: Array) -> Array:
     """log g, from `[..., measure]`, in standard deviations of the background's own writers."""
     constant, *slopes = COEFFICIENTS.values()
     return np.asarray(constant + (atypicality * slopes).sum(axis=-1))
+
+
+def or_remote(log_g: Array, remoteness: Array) -> Array:
+    """One habit can make a kind of its own, as writing in capitals does, and hardly move the four
+    measures. It does leave a listed author remote from all others in some view, by so many
+    deviations of strangers' scores. The two odds add."""
+    return np.asarray(np.logaddexp(log_g, remoteness - _EVEN_REMOTENESS))
 
 
 def likelier_unlike(log_g: Array | float) -> Array:

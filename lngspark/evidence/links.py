@@ -26,18 +26,18 @@ NEIGHBOURS = 24
 GROUP = 5
 """Only accounts that are among each other's so many nearest can be linked."""
 COEFFICIENTS = {
-    "second stage": 0.74,
-    "lead over the second other": 8.87,
-    "neighbour of only one": -3.57,
+    "second stage": 0.7,
+    "lead over the second other": 9.06,
+    "neighbour of only one": -3.54,
 }
 LEVEL = {
-    "least": -0.8,
-    "few accounts": 10.03,
-    "constant": 44.7,
-    "best lead in common features": -22.63,
-    "second's lead": 20.81,
-    "field": -8.09,
-    "length": -3.79,
+    "least": -0.92,
+    "few accounts": 9.93,
+    "constant": 45.72,
+    "best lead in common features": -23.21,
+    "second's lead": 21.13,
+    "field": -8.28,
+    "length": -3.86,
 }
 """`python -m benchmarks fit-links` fits both."""
 _FIELD_FROM = 8

@@ -70,6 +70,32 @@ def test_strangers_are_not_claimed_for_the_only_author_of_their_kind(cli, tmp_pa
     assert sum(row["decision"] == "same" for row in firsts.values()) >= 20
 
 
+@pytest.mark.parametrize("start", [0, 200])
+def test_bloggers_who_type_oddly_are_not_taken_for_the_one_who_is_listed(
+    cli, corpora, tmp_path, start
+):
+    from benchmarks import kinds, tasks
+
+    known, asked = tasks.bloggers(start + 160, "tune")
+    names, typings = [row["author"] for row in asked[start:]], kinds.TYPINGS[:3]
+    typed = dict(zip(names, typings, strict=False))
+    known = [
+        row | {"text": typed.get(row["author"], str)(row["text"])}
+        for row in known
+        if row["author"] in names[:100]
+    ]
+    own = [{"doc_id": row["author"], "text": row["text"]} for row in asked[start + 3 : start + 100]]
+    odd = [
+        {"doc_id": f"x{n}", "text": typings[n % 3](row["text"])}
+        for n, row in enumerate(asked[start + 100 :])
+    ]
+    paths = write_jsonl(tmp_path / "q.jsonl", own + odd), write_jsonl(tmp_path / "k.jsonl", known)
+    firsts = cli("screen", paths[0], "--authors", paths[1]).firsts
+    claimed = [doc_id for doc_id, row in firsts.items() if row["decision"] == "same"]
+    assert len(claimed) >= 20
+    assert not [doc_id for doc_id in claimed if doc_id.startswith("x")]
+
+
 def test_only_the_q_value_depends_on_the_batch(cli, tmp_path):
     listed = known(tmp_path, 20)
     alone, among = (
@@ -266,7 +292,7 @@ def test_link_claims_nothing_among_a_few_accounts(cli, tmp_path):
 def test_a_background_calibrates_a_few_accounts(routed, tmp_path):
     owners = {"a": "a", "b": "b", "c": "a", "d": "d"}
     texts = {name: [prose(owner, name, 4000)] for name, owner in owners.items()}
-    others = samples.write_authors(tmp_path / "others", authors=40, words=500, first=50)
+    others = samples.write_authors(tmp_path / "others", authors=80, words=1000, first=50)
     rows = routed(
         "link", samples.write_authors(tmp_path / "a", texts), "--background", others
     ).rows()

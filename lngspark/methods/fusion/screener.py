@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from lngspark.errors import InputError
-from lngspark.evidence.kind import other_kind
+from lngspark.evidence.kind import or_remote, other_kind
 from lngspark.evidence.second_stage import TRAITS
 from lngspark.kernels.counts import Tally
 from lngspark.kernels.jit import Array
@@ -23,7 +23,7 @@ from lngspark.methods.fusion.parameters import CHUNK_CHARS, DEFAULT_VIEWS, MOST_
 from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.retrieval import discounted, uses_in
 from lngspark.methods.fusion.scoring import standard_score
-from lngspark.methods.fusion.traits import traits_of
+from lngspark.methods.fusion.traits import remoteness, traits_of
 from lngspark.methods.fusion.vectors import Vectors
 from lngspark.methods.fusion.verifier import FusionVerifier
 from lngspark.methods.fusion.views import NUMBERS, count, in_views
@@ -163,7 +163,8 @@ class _FusionScorer(Scorer):
             vectors.append(self._core.represent(counts, bounds))
             if self._distance:
                 log_g[own] = other_kind(self._distance.of(counts, bounds, numbers[own]))
-        return _Profiles(self._core.enrol(Vectors.join(vectors), writers), log_g)
+        enrolled = self._core.enrol(Vectors.join(vectors), writers)
+        return _Profiles(enrolled, or_remote(log_g, remoteness(self._core, enrolled.means)))
 
     def begin(self, own: Array, top: int, authors: int) -> _Search:
         nearest = max(top, self._shortlist or 0, self._core.parameters.neighbours)

@@ -28,6 +28,13 @@ def traits_of(
     return traits
 
 
+def remoteness(core: Core, author_means: Array) -> Array:
+    """How far below the usual each author's mean cosine with strangers is, in the common features
+    of the view where that is furthest."""
+    common = _channels(core.views)[1]
+    return np.asarray((-author_means / np.sqrt(core.variances))[:, common].max(axis=1))
+
+
 def habits_and_rare_words(core: Core, scores: Array) -> list[Array]:
     """The weighted means of `[pair, channel]` over the channels of habits, and over the others."""
     habits = _channels(core.views)[0]
