@@ -78,7 +78,7 @@ def link(
         run.record |= record
         if not tables["results"]["q_value"].drop_null():
             run.notes.append(f"No claims: {tables['results']['reason'][0]}.")
-        results = outputs.summarise(run, ["q_value", "author_a", "author_b"])
+        results = outputs.summarise(run, ["q_value", "score", "author_a", "author_b"])
     return run, results
 
 

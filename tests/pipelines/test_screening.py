@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
@@ -162,7 +164,7 @@ def test_a_short_lists_own_texts_are_screened_among_decoys(cli, tmp_path):
 def test_a_long_list_in_blocks_and_exhaustively(cli, tmp_path):
     arguments = (
         "screen",
-        asked(tmp_path, range(900, 1300)),
+        asked(tmp_path, range(900, 1300), words=600),
         "--authors",
         known(tmp_path, 1100, 2, 250),
     )
@@ -306,6 +308,10 @@ def test_link_claims_nothing_where_every_account_is_another_persons(cli, tmp_pat
     tested = [row["q_value"] for row in run.rows() if row["q_value"] is not None]
     assert len(tested) > 0.9 * len(run.rows())
     assert min(tested) > 0.05
+    with (run.folder / "results.csv").open(newline="") as file:
+        shown = [float(row["score"]) for row in csv.DictReader(file) if row["q_value"] == "1.0"]
+    assert len(shown) > 100
+    assert shown == sorted(shown, reverse=True)
 
 
 def test_evaluate_counts_claims_on_unlisted_writers_and_says_what_it_can_not_judge(cli, tmp_path):

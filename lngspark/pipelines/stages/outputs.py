@@ -28,7 +28,8 @@ def summarise(run: Run, order: list[str]) -> pa.Table:
                 overview.add(firsts)
         run.overview = overview if rows <= _ROWS_REPORTED_UNASKED else None
         run.record.setdefault("counts", {}).update(results=rows, **decisions)
-        head = chosen.table().sort_by([(name, "ascending") for name in order])
+        keys = [(name, "descending" if name == "score" else "ascending") for name in order]
+        head = chosen.table().sort_by(keys)
         write_csv(head, run.folder / "results.csv")
     if rows > len(head):
         run.notes.append(
