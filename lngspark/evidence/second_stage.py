@@ -18,8 +18,8 @@ RIVALS = 10
 TRAITS = 6
 HABITS, COMMON, TEXT_USUAL, AUTHOR_USUAL, AUTHOR_SHARED, OTHER_KIND = range(TRAITS)
 """What a method may know of a pair: its closeness in features that can hold no name, and in common
-features; how near each side is to everyone; how much of the author's rare features others
-use; and the log odds that the author's writing is of another kind than the other authors'."""
+features; how near each side is to everyone; how much of the author's rare features others use; and
+the log odds that the author's writing is of another kind than the other authors'."""
 COEFFICIENTS = {
     "lead over the second": 0.7,
     "lead over the field": 2.78,

@@ -210,7 +210,7 @@ class FitContext:
     distinct: bool = True
     """Whether the listed authors are known to be different people, as accounts are not."""
     trial: bool = False
-    """Whether it is for a calibration's trials, which don't ask if an author is of a rare kind."""
+    """Whether it is for a calibration's trials, which need no measure of authors' kinds."""
 
 
 class Screener(Struct, frozen=True):
