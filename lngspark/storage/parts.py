@@ -90,6 +90,14 @@ def read_rows(folder: Path) -> pa.Table:
     return pa.concat_tables(read_batches(folder))
 
 
+def in_order(results: pa.Table, names: list[str]) -> pa.Table:
+    """By these columns: the highest score first, and the lowest of any other."""
+    return results.sort_by(
+        [(name, "descending" if name == "score" else "ascending") for name in names]
+    )
+
+
 def best_first(results: pa.Table) -> pa.Table:
-    order = [("q_value", "ascending"), ("score", "descending")]
-    return results.sort_by([key for key in order if key[0] in results.column_names])
+    return in_order(
+        results, [name for name in ("q_value", "score") if name in results.column_names]
+    )

@@ -15,7 +15,7 @@ from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.impostors import Impostors
 from lngspark.methods.fusion.pairs import Pairs
 from lngspark.methods.fusion.reference import Reference
-from lngspark.methods.fusion.traits import habits_and_rare_words
+from lngspark.methods.fusion.traits import habits_of, rare_words_of
 from lngspark.methods.fusion.views import count
 from lngspark.methods.verifier import Vote
 from lngspark.text.overlap import copies
@@ -79,6 +79,6 @@ def _compare(impostors: Impostors, counts: Counts, bounds: Array, atypicality: A
     votes = [Vote(name, -vote, vote, weight) for name, vote, weight in found]
     features = partial(feature_parts, core, known, questioned, scores[0], divisors[0])
     habits, rare = (
-        float(own[0] * core.weights.sum()) for own in habits_and_rare_words(core, leads)
+        float(part(core, leads)[0] * core.weights.sum()) for part in (habits_of, rare_words_of)
     )
     return Comparison(votes, features, atypicality, (habits, rare))

@@ -19,8 +19,8 @@ def traits_of(
     saturated score. `log_g` is each pair's author's."""
     _, common, words = _channels(core.views)
     traits = np.empty((len(scores), second_stage.TRAITS), np.float32)
-    traits[:, second_stage.HABITS] = habits_and_rare_words(core, scores)[0]
-    traits[:, second_stage.COMMON] = (scores * common).sum(axis=1) / common.sum()
+    traits[:, second_stage.HABITS] = habits_of(core, scores)
+    traits[:, second_stage.COMMON] = _mean(scores, common)
     traits[:, second_stage.TEXT_USUAL] = (text_means * common).sum(axis=1)
     traits[:, second_stage.AUTHOR_USUAL] = author_means[:, words]
     traits[:, second_stage.AUTHOR_SHARED] = author_means[:, SPARSE]
@@ -35,11 +35,18 @@ def remoteness(core: Core, author_means: Array) -> Array:
     return np.asarray((-author_means / np.sqrt(core.variances))[:, common].max(axis=1))
 
 
-def habits_and_rare_words(core: Core, scores: Array) -> list[Array]:
-    """The weighted means of `[pair, channel]` over the channels of habits, and over the others."""
-    habits = _channels(core.views)[0]
-    parts = core.weights * habits, core.weights * ~habits
-    return [(scores * weights).sum(axis=1) / weights.sum() for weights in parts]
+def habits_of(core: Core, scores: Array) -> Array:
+    """The weighted mean of `[pair, channel]` over the channels of habits."""
+    return _mean(scores, core.weights * _channels(core.views)[0])
+
+
+def rare_words_of(core: Core, scores: Array) -> Array:
+    """The same over the other channels."""
+    return _mean(scores, core.weights * ~_channels(core.views)[0])
+
+
+def _mean(scores: Array, weights: Array) -> Array:
+    return np.asarray((scores * weights).sum(axis=1) / weights.sum())
 
 
 @cache

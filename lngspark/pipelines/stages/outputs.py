@@ -8,7 +8,7 @@ import pyarrow as pa
 from lngspark.pipelines.run import Run
 from lngspark.report.overview import Overview
 from lngspark.storage.exports import CsvRows, write_csv
-from lngspark.storage.parts import read_batches, read_rows
+from lngspark.storage.parts import in_order, read_batches, read_rows
 
 _ROWS_REPORTED_UNASKED = 20_000_000
 
@@ -28,8 +28,7 @@ def summarise(run: Run, order: list[str]) -> pa.Table:
                 overview.add(firsts)
         run.overview = overview if rows <= _ROWS_REPORTED_UNASKED else None
         run.record.setdefault("counts", {}).update(results=rows, **decisions)
-        keys = [(name, "descending" if name == "score" else "ascending") for name in order]
-        head = chosen.table().sort_by(keys)
+        head = in_order(chosen.table(), order)
         write_csv(head, run.folder / "results.csv")
     if rows > len(head):
         run.notes.append(
