@@ -207,8 +207,8 @@ class FitContext:
     settings: Settings
     model: Verifier | None = None
     background: Corpus | None = None
-    distinct: bool = True
-    """Whether the listed authors are known to be different people, as accounts are not."""
+    linking: bool = False
+    """Whether the listed authors will be compared with each other."""
     trial: bool = False
     """Whether it is for a calibration's trials, which need no measure of authors' kinds."""
 

@@ -149,7 +149,7 @@ def nearest_accounts(
     authors, screener = prepare.listed_authors(job, accounts, model, joint=False)
     others = prepare.background_authors(job, background, screener)
     counted = CountedAuthors(others, screener) if others else None
-    context = FitContext(job.settings, model, counted, distinct=False)
+    context = FitContext(job.settings, model, counted, linking=True)
     with job.stage("scoring"):
         if len(authors.names) < 2:
             raise InputError("Linking needs at least two accounts.")

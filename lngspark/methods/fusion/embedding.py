@@ -36,18 +36,25 @@ class Embedding(Struct, frozen=True):
 
     @classmethod
     def fit(
-        cls, chunks: Array, writers: Array, means: Array, centre: Array, rivals: int, p: Parameters
+        cls,
+        chunks: Array,
+        writers: Array,
+        means: Array,
+        centre: Array,
+        shares: Array,
+        p: Parameters,
     ) -> Self:
         """From rows of weighted levels: some writers' chunks, and the mean of each of those
-        writers and of any more. Both are overwritten. The first `rivals` writers are candidates."""
+        writers and of any more. Both are overwritten. `shares` is each chunk's, of the scatter
+        between writers."""
         chunks -= means[writers]
         freedom = max(1, len(writers) - len(np.unique(writers)))
         # The scatter grows with the sample, and so must the ridge, or noise would be shrunk too.
         ridge = float(np.einsum("ij,ij", chunks, chunks)) * (p.shrinkage / freedom + p.ridge)
         means -= centre
         # As ridge regression would, one against the rest; but only for writers with much text.
-        sizes = (np.bincount(writers, minlength=1)[writers] * (writers < rivals)).astype(np.float32)
-        shares = p.between_share * sizes**2 / (sizes**2 + p.much_text**2)
+        sizes = np.bincount(writers, minlength=1)[writers]
+        shares = (shares * sizes**2 / (sizes**2 + p.much_text**2)).astype(np.float32)
         chunks += np.sqrt(shares)[:, None] * means[writers]
         spreads, within = _principal_axes(chunks, -(-len(centre) // p.features_a_nuisance))
         removed = spreads / (spreads + ridge)

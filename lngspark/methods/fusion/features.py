@@ -46,10 +46,16 @@ class FeatureTable(Struct, frozen=True, dict=True):
 
     @classmethod
     def fit(
-        cls, views: tuple[str, ...], levels: Counts, origins: Origins, each: float, p: Parameters
+        cls,
+        views: tuple[str, ...],
+        levels: Counts,
+        origins: Origins,
+        each: float,
+        much: float,
+        p: Parameters,
     ) -> Self:
         """A writer has about `each` chunks. The more those are, the rarer the features whose
-        levels a profile can show."""
+        levels a profile can show. `much` goes from 0 to 1 as a list's authors have more."""
         in_style = int(np.clip(p.style_features_a_chunk * each, *p.style_features))
         everything = Statistics.of(levels, origins)
         s = everything.only(everything.chunks > 1)
@@ -78,7 +84,7 @@ class FeatureTable(Struct, frozen=True, dict=True):
 
         squares = np.append(s.square[frequent], everything.view_squares())
         steps = (np.sqrt(squares) / _STEPS_TO_A_USUAL_LEVEL).astype(np.float32)
-        style = _style_weights(s.only(frequent[:in_style]), origins, p)
+        style = _style_weights(s.only(frequent[:in_style]), origins, much, p)
         return cls(KeySet.of(s.keys, KEY_BITS), rows, s.keys[frequent], steps, style)
 
 
@@ -87,12 +93,13 @@ def channel_names(views: tuple[str, ...]) -> list[str]:
     return ["style", "discriminants", "sparse features", *matches]
 
 
-def _style_weights(s: Statistics, origins: Origins, p: Parameters) -> Array:
+def _style_weights(s: Statistics, origins: Origins, much: float, p: Parameters) -> Array:
     """Each view gets a set share of the variance. Within it the reliable features get more, and
     then the bursty ones lose some."""
     view_of, partners, rows = s.keys >> HASH_BITS, origins.partners, len(origins.writers)
     variances = s.spreads(rows)
-    shares = np.array([p.style_shares.get(view.name, 1.0) for view in VIEWS])
+    shares = np.array([p.style_shares.get(view.name, (1.0, 1.0)) for view in VIEWS])
+    shares = shares[:, 0] ** (1 - much) * shares[:, 1] ** much
     # A handful of chunks can't show a feature's variance.
     shown = rows**2 / (rows**2 + p.chunks_to_standardise**2)
     squares = variances ** (-p.standardisation * shown)
@@ -102,5 +109,5 @@ def _style_weights(s: Statistics, origins: Origins, p: Parameters) -> Array:
     paired = len(np.unique(origins.writers[partners > 0]))
     trust = paired / (paired + p.writers_to_trust)
     relative = 1 + trust * (correlations / np.maximum(usual, 0.005) - 1)
-    weights = np.sqrt(squares * np.maximum(relative, 0.5) / s.burstiness(origins, p))
+    weights = np.sqrt(squares * np.maximum(relative, 0.5) / s.burstiness(origins, much, p))
     return np.asarray(weights / np.sqrt(max(variances @ weights**2, 1e-12)), np.float32)

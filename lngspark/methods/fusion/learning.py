@@ -32,7 +32,8 @@ def learn(
     views, counts, writers = reference.views, reference.counts, reference.writers
     levels, bounds = levels_of(counts, np.arange(counts.rows + 1), p), reference.bounds
     each = float(np.median(np.diff(bounds)[: reference.listed or None]))
-    table = FeatureTable.fit(views, levels, Origins(writers, reference.sources), each, p)
+    much = each**2 / (each**2 + p.much_text**2) if reference.listed else 0
+    table = FeatureTable.fit(views, levels, Origins(writers, reference.sources), each, much, p)
     embedding = _fit_embedding(levels, table, reference, p)
 
     columns, channels = len(table.keys), len(channel_names(views))
@@ -48,7 +49,7 @@ def learn(
     probes = Probes(represent(levels.take(rows), table, embedding, mean, channels), writers[rows])
     moments = probes.moments(first, np.arange(first.rows), table)
     variances = moments.pooled_variances(p)
-    shares = regimes(_worth(reference, p), each if reference.listed else None, p)
+    shares = regimes(_worth(reference, p), much if reference.listed else None, p)
     core = Core(p, views, shares, table, embedding, mean, probes, variances)
     return core, Enrolled(Profiles.of(first, columns), *moments.standards(variances, p))
 
@@ -79,5 +80,5 @@ def _fit_embedding(
     rows = rows[(writers[rows] < len(means)) & (np.bincount(writers)[writers[rows]] > 1)]
     rows, centre = rows[:most], steps.mean(axis=0, dtype=np.float32)
     chunks, means, centre = (own * weights for own in (steps[rows], means, centre))
-    rivals = reference.listed if reference.distinct else 0
-    return Embedding.fit(chunks, writers[rows], means, centre, rivals, p)
+    shares = p.between_shares[reference.linking] * (writers[rows] < reference.listed)
+    return Embedding.fit(chunks, writers[rows], means, centre, shares, p)

@@ -88,8 +88,9 @@ class Parameters(Struct, frozen=True, kw_only=True):
     """In the style score: 0 leaves the levels as they are, and 1 gives each the same variance."""
     chunks_to_standardise: float = 8
     """A reference of this many is standardised half as far."""
-    style_shares: dict[str, float]
-    """Each view's part of the style score's variance. Any other view has 1."""
+    style_shares: dict[str, tuple[float, float]]
+    """Each view's part of the style score's variance, with little text and on a list with much.
+    Any other view has 1. A view of few features is soon measured, and then shows its printer."""
 
     # The embedding.
     embedding_rows: tuple[int, int] = (1600, 2600)
@@ -101,8 +102,8 @@ class Parameters(Struct, frozen=True, kw_only=True):
     ridge: float = 0.0003
     """The ridge is these shares of the mean, and of the sum, of the squared distances of chunks
     from their writers' means."""
-    between_share: float = 0.3
-    """Of the scatter between candidates that is shrunk too."""
+    between_shares: tuple[float, float] = (0.3, 0.55)
+    """Of the scatter between candidates that is shrunk too: in a screening, and in a linking."""
     much_text: float = 16
     """A candidate with this many chunks adds half of that share, and is halfway to much text."""
     discriminants: int = 64
@@ -147,16 +148,16 @@ class Thresholds(Line, frozen=True):
 PARAMETERS = Parameters(
     weights=WEIGHTS,
     style_shares={
-        "words": 2,
-        "word pairs": 1.5,
-        "patterns": 1.5,
-        "skeleton": 2,
-        "affixes": 0.7,
-        "typography": 0.7,
-        "gaps": 0.25,
-        "word lengths": 0.6,
-        "punctuation": 0.5,
-        "clause lengths": 0.5,
+        "words": (2, 2),
+        "word pairs": (1.5, 5),
+        "patterns": (1.5, 1),
+        "skeleton": (2, 2),
+        "affixes": (0.7, 1),
+        "typography": (0.7, 0.2),
+        "gaps": (0.25, 0.1),
+        "word lengths": (0.6, 0.6),
+        "punctuation": (0.5, 0.15),
+        "clause lengths": (0.5, 0.2),
     },
 )
 PLAIN = Thresholds(2.5, -1.05, same=-0.3, different=-2.8, least_words=500)

@@ -22,8 +22,8 @@ class Reference(Struct, frozen=True):
     """Equal for chunks of one text, book or thread, which are no independent samples."""
     listed: int = 0
     """How many of the first writers are on a list. A model's reference has none."""
-    distinct: bool = True
-    """Whether those are known to be different people, as accounts are not."""
+    linking: bool = False
+    """Whether those will be compared with each other."""
 
     @property
     def bounds(self) -> Array:

@@ -63,19 +63,16 @@ def standard_score(mean: Array, knee: float) -> Array:
     return np.asarray(np.minimum(mean, 0) + knee * np.expm1(np.maximum(mean, 0) / knee))
 
 
-def regimes(writers: float, chunks_each: float | None, p: Parameters) -> Array:
+def regimes(writers: float, much: float | None, p: Parameters) -> Array:
     """The share that each column of weights has, for a reference of so many writers, and a list
-    whose rival candidates have so many chunks each.
+    whose rival candidates have this share of `much` text.
 
     Among few writers a rare feature is mostly a topic, and it takes many to show a habit. A topic
     is little evidence in a single pair. It does help to tell a short list's candidates apart,
     until they have text enough for the style score to do that.
     """
     many = writers / (writers + p.many_writers)
-    few = [1.0, 0.0, 0.0]
-    if chunks_each is not None:
-        much = chunks_each**2 / (chunks_each**2 + p.much_text**2)
-        few = [0.0, 1 - much, much]
+    few = [1.0, 0.0, 0.0] if much is None else [0.0, 1 - much, much]
     return np.array([*(share * (1 - many) for share in few), many], np.float32)
 
 

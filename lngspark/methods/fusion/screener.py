@@ -87,7 +87,7 @@ class FusionScreener(Screener, frozen=True):
     def learn(self, corpus: Corpus, context: FitContext) -> Scorer:
         """A background's and a model's writers join the listed ones in the reference."""
         sample, others = corpus.sample, self.others(corpus.language, context)
-        own = replace(self.reference(sample), listed=len(sample.numbers), distinct=context.distinct)
+        own = replace(self.reference(sample), listed=len(sample.numbers), linking=context.linking)
         reference, distance = own.beside(others) if others else own, None
         if reference.counts.rows >= LEAST_CHUNKS and not context.trial:
             rest = reference.writers[len(sample.authors) :]

@@ -101,15 +101,21 @@ class Statistics(NamedTuple):
         own = _shrunk(*sums, usual[known._kinds], p.uses_to_trust)
         return np.append(own, usual[::_OCTAVES]).clip(*_RELIABILITY_RANGE)
 
-    def burstiness(self, origins: Origins, p: Parameters) -> Array:
-        """The F ratio of a nested analysis of variance, drawn towards 1 and never below it.
+    def burstiness(self, origins: Origins, much: float, p: Parameters) -> Array:
+        """The F ratio of a nested analysis of variance, and never below 1.
 
         A heroine's name, or one printer's dashes, fills one book and is absent from the writer's
-        next. Its many chunks are then a single sample.
+        next. Its many chunks are then a single sample. Where writers have `much` text and no second
+        source, a book can't be told from its writer, so the ratio is drawn towards that of the
+        writers, as Burrows's Delta has it. With little text it is drawn towards 1.
         """
         rows, writers, sources = len(origins.writers), *(len(np.unique(own)) for own in origins)
         within = _shrunk(self.within_sources, rows - sources, self.spreads(rows), p.chunks_to_trust)
-        ratios = _shrunk(self.between_sources / within, sources - writers, 1, p.sources_to_trust)
+        between_writers = self.spreads(rows) * rows - self.within_sources - self.between_sources
+        usual = np.maximum(between_writers / max(1, writers - 1) / within, 1) ** much**0.5
+        ratios = _shrunk(
+            self.between_sources / within, sources - writers, usual, p.sources_to_trust
+        )
         return np.asarray(np.maximum(ratios, 1))
 
     @property

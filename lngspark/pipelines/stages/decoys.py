@@ -68,7 +68,7 @@ def lineup(authors: Authors, screener: Screener, context: FitContext) -> Lineup:
     return Lineup(
         everyone,
         CountedAuthors(everyone, screener),
-        FitContext(context.settings, distinct=context.distinct),
+        FitContext(context.settings, linking=context.linking),
         decoys,
     )
 

@@ -94,7 +94,9 @@ class Oracle:
         self.view = np.array([VIEWS[key >> HASH_BITS].name for key in self.keys])
         self.writer = np.repeat(np.arange(len(reference)), list(map(len, reference)))
         levels = np.array([self._levels([text]) for text in texts])
-        self._fit_features(levels, np.array(sources))
+        each = np.median(np.bincount(self.writer))
+        much = rivals * each**2 / (each**2 + p.much_text**2)
+        self._fit_features(levels, np.array(sources), much)
         self.probes = self._rounded(levels)
         self._fit_embedding(rivals)
         self.writers = self.represent(reference)
@@ -106,8 +108,6 @@ class Oracle:
         self.pooled = (squares + trust * p.usual_deviation**2) / (probes.sum() + trust)
         *few, many = np.transpose([p.weights.get(name, (0,) * 4) for name in self.channels])
         worth = sum(min(1, len(tokenise(own).starts) / p.tokens_of_a_writer) for own in reference)
-        each = np.median(np.bincount(self.writer))
-        much = each**2 / (each**2 + p.much_text**2)
         few = few[1] + much * (few[2] - few[1]) if rivals else few[0]
         self.weights = few + (many - few) * worth / (worth + p.many_writers)
 
@@ -145,7 +145,7 @@ class Oracle:
             roots[:, self.view == view] = rates ** (0.25 if view in self.p.open_views else 0.5)
         return np.average(roots, axis=0, weights=np.sqrt(counts.sum(axis=1)))
 
-    def _fit_features(self, levels, source):
+    def _fit_features(self, levels, source, much):
         p, writer, used = self.p, self.writer, levels > 0
         chunks = used.sum(axis=0)
         writers = sum(used[writer == w].any(axis=0) for w in set(writer)).astype(int)
@@ -185,7 +185,8 @@ class Oracle:
             relative = 1 + trust * (correlation / max(correlation.mean(), 0.005) - 1)
             shown = 1 / (1 + (p.chunks_to_standardise / len(levels)) ** 2)
             part = spread[own] ** (-p.standardisation * shown)
-            part *= p.style_shares.get(view, 1) / (part @ spread[own])
+            least, most = p.style_shares.get(view, (1, 1))
+            part *= least * (most / least) ** much / (part @ spread[own])
             self.style[own] = np.sqrt(part * np.maximum(relative, 0.5))
         of_source, of_writer = (
             np.array([levels[own == group].mean(axis=0) for group in own])
@@ -195,7 +196,10 @@ class Oracle:
         within /= len(source) - len(set(source)) + p.chunks_to_trust
         between = np.square(of_source - of_writer).sum(axis=0)[in_style] / within[in_style]
         freedom = len(set(source)) - len(set(writer)) + p.sources_to_trust
-        self.style[in_style] /= np.sqrt(np.maximum((between + p.sources_to_trust) / freedom, 1))
+        of_writers = np.square(of_writer - levels.mean(axis=0)).sum(axis=0) / writer.max()
+        usual = np.maximum(of_writers[in_style] / within[in_style], 1) ** math.sqrt(much)
+        burstiness = np.maximum((between + p.sources_to_trust * usual) / freedom, 1)
+        self.style[in_style] /= np.sqrt(burstiness)
         self.style /= np.sqrt(spread @ self.style**2)
 
         share = (np.maximum(chunks, 1) + 0.5) / (len(levels) + 1)
@@ -217,7 +221,7 @@ class Oracle:
         means = np.array([chunks[self.writer == w].mean(axis=0) for w in sorted(set(self.writer))])
         scatter, sizes = chunks - means[self.writer], np.bincount(self.writer)[self.writer, None]
         ridge = np.square(scatter).sum() * (p.shrinkage / (len(chunks) - len(means)) + p.ridge)
-        share = rivals * p.between_share * sizes**2 / (sizes**2 + p.much_text**2)
+        share = rivals * p.between_shares[0] * sizes**2 / (sizes**2 + p.much_text**2)
         scatter += np.sqrt(share) * (means - self.centre)[self.writer]
         _, values, axes = np.linalg.svd(scatter, full_matrices=False)
         nuisances = math.ceil(np.count_nonzero(self.style) / p.features_a_nuisance)

@@ -67,11 +67,11 @@ def test_levels_are_root_frequencies_and_a_profile_is_their_mean(view, power):
     assert both == pytest.approx([np.mean(roots)] * 2)
 
 
-def table_of(texts, chunks_a_writer, chunks_a_source):
+def table_of(texts, chunks_a_writer, chunks_a_source, much=0):
     rows, counts = np.arange(len(texts)), count(tokenise(texts), ["words"])
     levels = levels_of(counts, np.arange(len(texts) + 1), PARAMETERS)
     origins = Origins(rows // chunks_a_writer, rows // chunks_a_source)
-    return FeatureTable.fit(("words",), levels, origins, chunks_a_writer, PARAMETERS)
+    return FeatureTable.fit(("words",), levels, origins, chunks_a_writer, much, PARAMETERS)
 
 
 def rows_of(table, words):
@@ -97,6 +97,19 @@ def test_what_fills_one_book_and_not_the_next_weighs_little_in_the_style_score()
     table = table_of(texts, 20, 10)
     habit, heroine = table.style[rows_of(table, "habit heroine")[:, COLUMN].astype(int)]
     assert habit > 3 * heroine
+
+
+def test_what_fills_a_writers_only_book_weighs_little_where_the_books_are_long():
+    """Each word is in half of the chunks: all of five books, or half of every book."""
+    texts = [
+        f"{prose(w, s, 60)} {'heroine' * (w < 5)} {'usual' * (s % 2)}"
+        for w in range(10)
+        for s in range(20)
+    ]
+    for much, bounds in ((0, (0.8, 1.25)), (1, (5, 100))):
+        table = table_of(texts, 20, 20, much)
+        usual, heroine = table.style[rows_of(table, "usual heroine")[:, COLUMN].astype(int)]
+        assert bounds[0] < usual / heroine < bounds[1]
 
 
 def test_the_embedding_shrinks_what_varies_within_writers_and_keeps_what_parts_them():
@@ -174,7 +187,7 @@ def test_the_features_parts_add_up_to_the_cosines_part(core, sides):
 @given(st.floats(-20, 200), st.integers(1, 100_000))
 def test_a_score_means_the_same_with_any_number_of_writers(score, writers):
     weights, more = (
-        channel_weights(DEFAULT_VIEWS, regimes(n, 4, PARAMETERS), PARAMETERS)
+        channel_weights(DEFAULT_VIEWS, regimes(n, 0.1, PARAMETERS), PARAMETERS)
         for n in (writers, writers + 1)
     )
     evidence = saturated(np.full(len(weights), score), PARAMETERS.knee) @ weights
