@@ -4,6 +4,7 @@ They hold `tune` authors, C50's training half, and other parts of the novels tha
 """
 
 import random
+from itertools import product
 
 from benchmarks import kinds, tasks
 
@@ -81,13 +82,21 @@ def lists():
     yield from (("novels", novels(20_000, slice(n, None, 3))) for n in range(3))
     yield from _mixtures()
     yield from (("several kinds", rows) for rows in _several_kinds())
+    yield from (("reporters", rows) for rows in _colleagues())
+
+
+def _colleagues():
+    """Long accounts with few links, where a pair of colleagues stands out the most."""
+    shares = (50, 0), (50, 4), (50, 12), (40, 10), (36, 5), (30, 0), (20, 3)
+    for size, (owners, several) in product((7, 13, 17, 22), shares):
+        yield some(reporters(size, size), f"{size} {owners} {several}", owners, several)
 
 
 def _several_kinds():
     """Bloggers, of whom a fifth have two accounts, beside some who come in circles."""
     circles = [(tweeters(1), n) for n in (30, 100, 300)]
     circles += [(reporters(4, 4), 20), (reporters(4, 4), 50), (reporters(15, 15), 50)]
-    circles += [(novels(3000), 32), (halves("essays", 1), 60), (halves("fan fiction", 1), 45)]
+    circles += [(novels(3000), 32), (halves("essays", 1), 60), (halves("fan fiction", 1), 42)]
     for turn, (rows, owners) in enumerate(circles):
         for count in (150, 700):
             yield bloggers(100 * turn, count, 5) + some(rows, count + turn, owners, owners // 10)

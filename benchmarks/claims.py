@@ -4,16 +4,21 @@ Both use `tune` authors, C50's training half, and other books than are reported 
 """
 
 import random
-from itertools import compress
+from functools import cache
+from itertools import compress, product
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
-from benchmarks import tasks
+from benchmarks import kinds, tasks
 from benchmarks.common import header, row
 from benchmarks.in_process import as_input, quiet_job
 from benchmarks.screening import screen
-from lngspark.evidence.second_stage import COEFFICIENTS, RIVALS, Searches, SecondStage
+from lngspark.evidence.calibrator import Calibrator
+from lngspark.evidence.fdr import PLACES, batch_q_values, places_on_grid
+from lngspark.evidence.searches import RIVALS, Searches, Trials
+from lngspark.evidence.second_stage import COEFFICIENTS
+from lngspark.evidence.verbal import LEAST_SUPPORT
 from lngspark.methods.screener import FitContext
 from lngspark.pipelines import prepare
 from lngspark.pipelines.stages.authors import CountedAuthors
@@ -22,8 +27,12 @@ from lngspark.pipelines.stages.decisions import queries
 from lngspark.pipelines.stages.gallery import gallery_of
 
 RATES = (0.01, 0.05, 0.1, 0.2)
-WRONG_WEIGHT = 3
-"""It is the top of the list that matters."""
+FITTED_RATES = np.array([0.03, 0.05, 0.08])
+WRONG_WEIGHT = 8
+"""Of the share of claims that are wrong beyond the rate, against 1 for the share found."""
+MARGIN = 0.7
+"""New writers will do worse, so the rate to keep here is this share of the stated one."""
+STEPS = np.array([0.1, 0.1, 0.02, 0.02, 0.06])
 
 
 def listed(known, split, share=2):
@@ -43,6 +52,11 @@ def reporters(split):
     return listed(known, split), asked
 
 
+def few_reporters(split):
+    known, asked = reporters(split)
+    return listed(known, split // 2), asked
+
+
 def novelists(split):
     known, asked = tasks.novelists((1 - split % 2, 2), split % 2, 50, 20)
     return listed(known, split), asked
@@ -58,6 +72,21 @@ def tweeters(split):
     return listed(known, split), asked
 
 
+def fan_fiction(split):
+    """Four of each writer's seven stories are known."""
+    known, asked = [], []
+    for author, own in kinds.writers("fan fiction", "tune").items():
+        rows = [{"author": author, "text": text} for (text,) in own[:: 1 - split // 2 % 2 * 2]]
+        known, asked = known + rows[:4], asked + rows[4:]
+    return listed(known, split), asked
+
+
+def few_listed(start):
+    """500 bloggers, and the late texts of all."""
+    sides = list(tasks.early_and_late(1000, 1000, "tune").items())
+    return tasks.as_rows(dict(sides[start : start + 500]))[0], tasks.as_rows(dict(sides))[1]
+
+
 def error_rates():
     header("half of the authors off the list", *(f"--fdr {rate}" for rate in RATES))
     for name, task, splits in (
@@ -65,7 +94,9 @@ def error_rates():
         ("150 bloggers", lambda split: bloggers(split, 300), 6),
         ("tweeters", tweeters, 2),
         ("reporters", reporters, 6),
+        ("12 reporters", few_reporters, 12),
         ("novelists", novelists, 6),
+        ("fan fiction", fan_fiction, 10),
     ):
         right, q_values, findable = [], [], 0
         for known, asked in map(task, range(splits)):
@@ -81,40 +112,75 @@ def error_rates():
         row(f"{name}, {splits} splits", *cells)
 
 
+class Screened(NamedTuple):
+    non_targets: Trials
+    targets: Trials
+    searches: Searches
+    right: np.ndarray
+    """Whether each questioned text's first candidate is its writer."""
+    findable: int
+
+    @classmethod
+    def of(cls, known, asked):
+        with quiet_job() as job:
+            authors, screener = prepare.listed_authors(job, as_input(job, "authors", known))
+            cut = prepare.known_texts_copies(job, screener, authors)
+            texts = prepare.documents(job, as_input(job, "texts", asked), "texts", cut=cut)
+        corpus, context = CountedAuthors(authors, screener), FitContext(job.settings)
+        gallery = gallery_of(authors, screener, context)
+        tried = run_trials(corpus, screener, context, job.engine)
+        searches, firsts, writers = [], [], []
+        for labels, ranking in gallery.search(texts.map(queries), RIVALS).collect("Screening"):
+            searches.append(ranking.searches(labels["chars"].to_numpy(), corpus.listed))
+            firsts += authors.names.take(ranking.authors[:, 0]).to_pylist()
+            writers += [asked[int(number)]["author"] for number in labels["doc_id"].to_pylist()]
+        trials = non_target_trials(tried, corpus, gallery, job.engine), Trials.join(tried.targets)
+        findable = np.isin(writers, authors.names.to_pylist()).sum()
+        return cls(*trials, Searches.join(searches), np.equal(firsts, writers), findable)
+
+    def claims(self):
+        """`[right | wrong, rate]`"""
+        calibrator = Calibrator.for_list(self.non_targets, self.targets)
+        *_, log10_lr, p_values = calibrator.assess(calibrator.stage.leads(self.searches))
+        places = places_on_grid(p_values, ~(log10_lr >= LEAST_SUPPORT))
+        q_values = batch_q_values(np.bincount(places, minlength=PLACES))[places]
+        claimed = q_values <= FITTED_RATES[:, None]
+        return np.array([(claimed & own).sum(axis=1) for own in (self.right, ~self.right)])
+
+
 def fit():
-    """By logistic regression. Each list has its own offset, as its calibration would give it."""
-    lists = [(1, bloggers(n, late=late)) for n, late in enumerate((120, 500, 1000))]
-    lists += [(1, bloggers(n, None, 1000, late, 6)) for n, late in enumerate((120, 500, 1000))]
-    lists += [(0.4, bloggers(n, count)) for count in (60, 300) for n in range(4)]
-    lists += [(1.5, tweeters(0))]
-    lists += [(0.5, task(n)) for task in (reporters, novelists) for n in range(4)]
-    features, right = zip(*(_features(*sides) for _, sides in lists), strict=True)
-    sizes = list(map(len, right))
-    weights = np.repeat([importance for importance, _ in lists] / np.array(sizes), sizes)
-    offsets, right = 10 * np.repeat(np.eye(len(lists)), sizes, axis=0), np.concatenate(right)
-    inputs = np.hstack([np.concatenate(features), offsets])
-    model = LogisticRegression(C=300, solver="newton-cholesky")
-    model.fit(inputs, right, weights * np.where(right, 1, WRONG_WEIGHT))
-    for name, value in zip(COEFFICIENTS, model.coef_[0], strict=False):
-        print(f'    "{name}": {value:.2f},')
+    """The coefficients that find the most while they keep the rate, one step at a time. A logistic
+    regression ranks a little better, but widens the null, and then claims far less."""
+    groups = [
+        (1, [bloggers(0, late=120)]),
+        (2, [bloggers(1)]),
+        (1, map(few_listed, (0, 500, 1000))),
+        (1, (bloggers(n, count) for count in (60, 300) for n in range(4))),
+        (1, [tweeters(0), *map(reporters, range(4))]),
+        (1, map(few_reporters, range(12))),
+        (2, map(novelists, range(6))),
+        (1, map(fan_fiction, range(30))),
+        (1, (kinds.beside_rare_kinds("tune", turn) for turn in range(5))),
+    ]
+    _climb([(weight, [Screened.of(*sides) for sides in own]) for weight, own in groups])
 
 
-def _features(known, asked):
-    """Of each questioned text's first candidate, and whether that is its writer."""
-    with quiet_job() as job:
-        authors, screener = prepare.listed_authors(job, as_input(job, "authors", known))
-        cut = prepare.known_texts_copies(job, screener, authors)
-        texts = prepare.documents(job, as_input(job, "texts", asked), "texts", cut=cut)
-    corpus, context = CountedAuthors(authors, screener), FitContext(job.settings)
-    gallery = gallery_of(authors, screener, context)
-    tried = non_target_trials(
-        run_trials(corpus, screener, context, job.engine), corpus, gallery, job.engine
-    )
-    searches, right = [], []
-    for labels, ranking in gallery.search(texts.map(queries), RIVALS).collect("Screening"):
-        searches.append(ranking.searches(labels["chars"].to_numpy(), corpus.listed))
-        firsts = authors.names.take(ranking.authors[:, 0]).to_pylist()
-        writers = [asked[int(number)]["author"] for number in labels["doc_id"].to_pylist()]
-        right.append(np.array(firsts) == writers)
-    features = SecondStage.fit(tried.searches).features(Searches.join(searches))
-    return np.transpose(features), np.concatenate(right)
+def _climb(groups):
+    @cache
+    def gain(steps):
+        COEFFICIENTS.update(zip(COEFFICIENTS, STEPS * steps, strict=True))
+        total = 0
+        for weight, lists in groups:
+            right, wrong = sum(own.claims() for own in lists)
+            excess = np.maximum(wrong / (right + wrong + 20) - MARGIN * FITTED_RATES, 0)
+            found = right / sum(own.findable for own in lists)
+            total += weight * np.mean(found - WRONG_WEIGHT * excess)
+        return total
+
+    # Lists do as well with any share for the nearest rival, so it stays where cases do best.
+    units = np.eye(len(STEPS), dtype=int)[1:]
+    best, last = tuple(np.rint(list(COEFFICIENTS.values()) / STEPS).astype(int)), None
+    while best != last:
+        moves = (tuple(best + sign * unit) for sign, unit in product((1, -1), units))
+        best, last = max([best, *moves], key=gain), best
+    print(dict(zip(COEFFICIENTS, (STEPS * best).round(2).tolist(), strict=True)))

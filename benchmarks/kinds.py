@@ -7,6 +7,7 @@ swaps the halves, and takes other bloggers, tweeters, articles and essays.
 import random
 import re
 from functools import cache
+from itertools import chain
 from statistics import fmean
 
 import numpy as np
@@ -19,7 +20,9 @@ from benchmarks.common import WORK, corpora, header, lngspark, read_problems, re
 from benchmarks.screening import screen
 from lngspark import load_model, verify
 from lngspark.evidence.kind import COEFFICIENTS, allowing_for_kind
+from lngspark.evidence.searches import Searches
 from lngspark.execution.engine import one_thread
+from lngspark.methods.folds import components
 from lngspark.methods.fusion.text_pair import TextPair
 from lngspark.methods.fusion.training import writers_of
 from lngspark.methods.verifier import LEAST_WORDS_TO_DECIDE
@@ -70,7 +73,11 @@ def _articles(kind, report):
         return [(writer, text) for text, writer in writers_of(problems, []).items()]
     if kind == "fan fiction":
         paths = sorted(corpora().glob("pan19/problem0000[1-5]/candidate*/*.txt"))
-        return [("/".join(path.parts[-3:-1]), path.read_text()) for path in paths]
+        # Some writers are candidates in two problems, as the texts that those share show.
+        texts = {path.read_text(): path.parent for path in paths}
+        writers = components([[path.parent, path.read_text()] for path in paths])
+        writer_of = dict(zip((path.parent for path in paths), writers.tolist(), strict=True))
+        return [(writer_of[candidate], text) for text, candidate in texts.items()]
     if kind == "mail":
         rows = pq.read_table(corpora() / "cmcc.parquet", filters=[("genre", "=", "emails")])
     else:
@@ -193,8 +200,8 @@ def _measures(scorer, own, wanted):
         compared = [
             (p, scorer.compare(p)) for p in pairs if p.fewest_words >= LEAST_WORDS_TO_DECIDE
         ]
-    odds = [scorer.calibration.at(p.words).log_odds(own.evidence) for p, own in compared]
-    return np.array(odds), np.array([own.atypicality.mean(axis=0) for _, own in compared])
+    odds = scorer.assess(Searches.join([own.search(p) for p, own in compared])).fitted
+    return odds, np.array([own.atypicality.mean(axis=0) for _, own in compared])
 
 
 def short_lists():
@@ -241,10 +248,11 @@ def _short_list(people, size):
     return np.array([calibrated, claimed.sum(), sum(claimed & ~right), len(asked)])
 
 
-def rare_kinds():
+def beside_rare_kinds(split, turn):
     """300 bloggers, beside one author of each other kind and each odd typing. The strangers are of
-    those kinds."""
-    known, asked = tasks.bloggers(425, "report")
+    those kinds, which their `kind` names."""
+    known, asked = tasks.bloggers(300 * turn + 425, split)
+    asked = asked[300 * turn :]
     names = [r["author"] for r in asked]
     typed = dict(zip(names, TYPINGS, strict=False))
     known = [
@@ -252,14 +260,24 @@ def rare_kinds():
         for r in known
         if r["author"] in names[:300]
     ]
-    texts = [("listed bloggers' own", r["text"]) for r in asked[len(TYPINGS) : 300]]
-    texts += [(ODD, TYPINGS[n % len(TYPINGS)](r["text"])) for n, r in enumerate(asked[300:])]
+    texts = [r | {"kind": "listed bloggers' own"} for r in asked[len(TYPINGS) : 300]]
+    others = [(ODD, TYPINGS[n % len(TYPINGS)](r["text"])) for n, r in enumerate(asked[300:])]
     for kind in KINDS[1:]:
-        own = [text for source in list(writers(kind, "report").values())[1] for text in source]
-        known += [{"author": kind, "text": text} for text in own[:4]]
-        texts += [(kind, text) for _, text, _ in cases(kind, "report", 50)]
-    claimed = screen(known, [{"text": text} for _, text in texts])["decision"] == "same"
-    labels = np.array([label for label, _ in texts])
-    header("texts", "questioned", "claimed")
+        # The cases are about every other writer, and this is none of them.
+        sources = list(writers(kind, split).values())[2 * turn + (split == "report")]
+        known += [{"author": kind, "text": text} for text in list(chain(*sources))[:4]]
+        others += [(kind, text) for _, text, _ in cases(kind, split, 50)]
+    return known, texts + [{"author": "", "kind": kind, "text": text} for kind, text in others]
+
+
+def rare_kinds():
+    labels, claimed, right = [], [], []
+    for known, asked in (beside_rare_kinds("report", turn) for turn in range(5)):
+        found = screen(known, asked)
+        labels += [r["kind"] for r in asked]
+        claimed += list(found["decision"] == "same")
+        right += list(found["author"] == [r["author"] for r in asked])
+    header("texts, over five lists", "questioned", "claimed", "wrong")
     for label in dict.fromkeys(labels):
-        row(label, sum(labels == label), sum(claimed[labels == label]))
+        own = np.equal(labels, label)
+        row(label, own.sum(), sum(own & claimed), sum(own & claimed & np.logical_not(right)))

@@ -6,8 +6,10 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
+from scipy.linalg import block_diag
 from scipy.ndimage import gaussian_filter1d, map_coordinates
-from scipy.optimize import differential_evolution
+from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.accounts import lists
@@ -15,13 +17,17 @@ from benchmarks.common import header, row
 from benchmarks.in_process import as_input, quiet_job
 from lngspark.evidence.kind import out_of_range
 from lngspark.evidence.links import (
+    CIRCLES,
     COEFFICIENTS,
-    LEVEL,
+    LEAST_LEVEL,
     link_features,
     link_q_values,
     list_features,
+    neighbourhoods,
     null_level,
 )
+from lngspark.evidence.ratios import Line, Ratios, Scored
+from lngspark.evidence.second_stage import SecondStage
 from lngspark.pipelines.link import nearest_accounts
 
 IMPORTANCE = {
@@ -43,11 +49,13 @@ RIGHT_WEIGHT = 0.4
 WRONG_WEIGHT = 4
 """Of the share of links that are wrong beyond FDR, against 1 for the share of true pairs found."""
 STEP = 0.1
-LEVELS = np.arange(-5, 25, STEP)
-LEAST_LEVEL = -1.5
+LEVELS = np.arange(-10, 30, STEP)
 BLUR = (0.3, 3)
 """A new list's level is known to within the first, and the second over the root of its length."""
-RIDGE = 0.0006
+RIDGE = 0.001
+STARTS = 30
+LOWEST_FLOOR = -1.5
+"""For the mean list. Only long lists without circles show the floor, and a fit may have none."""
 
 
 class Measured(NamedTuple):
@@ -57,21 +65,25 @@ class Measured(NamedTuple):
     of_list: np.ndarray
     of_pairs: np.ndarray
     right: np.ndarray
+    pairs: np.ndarray
 
     @classmethod
-    def of(cls, corpus, names, neighbours, searches, log_g):
-        first, second, features = link_features(neighbours, searches)
-        kept = ~out_of_range(np.maximum(log_g[first], log_g[second]))
+    def of(cls, corpus, names, neighbours, searches):
+        searches = neighbourhoods(searches)
+        *pairs, leads, features = link_features(neighbours, searches, SecondStage.fit(searches))
+        kept, pairs = ~out_of_range(leads.log_g.max(axis=1)), np.transpose(pairs)
         owners = np.array([name.partition("/")[0] for name in names])
         true_pairs = sum(count * (count - 1) // 2 for count in Counter(owners).values())
-        right = (owners[first] == owners[second])[kept]
-        return cls(corpus, len(owners), true_pairs, list_features(searches), features[kept], right)
+        of_pairs = np.column_stack([leads.beyond_kind, features]), np.equal(*owners[pairs.T]), pairs
+        of_list = len(owners), true_pairs, list_features(searches)
+        return cls(corpus, *of_list, *(own[kept] for own in of_pairs))
 
     def links(self, coefficients, levels):
         """`[right | wrong, level]`"""
         statistic = self.of_pairs @ coefficients
         # Below 1, q-values are in proportion to exp(level).
-        linked = link_q_values(statistic + 50, self.accounts) <= FDR * np.exp(-50 - levels[:, None])
+        q_values = link_q_values(np.exp(-statistic - 50), self.accounts)
+        linked = q_values <= FDR * np.exp(-50 - levels[:, None])
         return np.array([(linked & own).sum(axis=1) for own in (self.right, ~self.right)])
 
 
@@ -81,8 +93,12 @@ def fit():
 
 def report(found):
     coefficients, level = fitted(found)
-    for names, values in ((COEFFICIENTS, coefficients), (LEVEL, level)):
+    parts = coefficients, *np.split(level, [len(LEAST_LEVEL)])
+    for names, values in zip((COEFFICIENTS, LEAST_LEVEL, CIRCLES), parts, strict=True):
         print(dict(zip(names, values.round(2).tolist(), strict=True)))
+    ratios = _ratios(found, coefficients, level)
+    lower, upper = ratios.bounds
+    print(f"Ratios({ratios.slope:.2f}, {ratios.threshold:.2f}, bounds=({lower:.2f}, {upper:.2f}))")
     header("lists", "true pairs", "found", "wrong", "found, fitted without this corpus", "wrong")
     for corpus in IMPORTANCE:
         unseen = [corpus, "several kinds", *(BOOKS if corpus in BOOKS else ())]
@@ -110,7 +126,7 @@ def fitted(found):
 
 def _searched(rows):
     with quiet_job() as job:
-        authors, _, _, *found = nearest_accounts(job, as_input(job, "authors", rows))
+        authors, _, _, *found, _ = nearest_accounts(job, as_input(job, "authors", rows))
     return authors.names.to_pylist(), *found
 
 
@@ -145,13 +161,36 @@ def _level(found, weights, coefficients):
     gains = np.array(list(map(partial(gaussian_filter1d, mode="nearest"), gains, blurs)))
     features = np.array([own.of_list for own in found])
     # The search runs on standardised features.
-    scaling = np.diag(1 / np.where(np.ptp(features, axis=0), features.std(axis=0), 1))
-    scaling[2, 3:] = -features.mean(axis=0)[3:] * scaling.diagonal()[3:]
+    scaling = np.diag(1 / np.append(1, features.std(axis=0)[1:]))
+    scaling[0, 1:] = -features.mean(axis=0)[1:] * scaling.diagonal()[1:]
+    scaling = block_diag(scaling[: len(LEAST_LEVEL), : len(LEAST_LEVEL)], scaling)
+    slopes = np.isin(range(len(scaling)), (0, len(LEAST_LEVEL)), invert=True)
 
     def loss(values):
         places = (null_level(features, scaling @ values) - LEVELS[0]) / STEP
         own = map_coordinates(gains, [range(len(gains)), places], order=1, mode="nearest")
-        return RIDGE * values[3:] @ values[3:] - weights @ own
+        return RIDGE * values[slopes] @ values[slopes] - weights @ own
 
-    bounds = [(LEAST_LEVEL, 3), (0, 3), *[(-20, 20)] * (features.shape[1] - 2)]
-    return scaling @ differential_evolution(loss, bounds, maxiter=400, tol=1e-3, seed=0).x
+    starts = np.random.default_rng(0).normal(0, 2, (STARTS, len(scaling)))
+    bounds = [(LOWEST_FLOOR, None), *[(None, None)] * (len(scaling) - 1)]
+    tried = (minimize(loss, start, bounds=bounds, options={"eps": 1e-3}) for start in starts)
+    return scaling @ min(tried, key=lambda result: result.fun).x
+
+
+def _ratios(found, coefficients, level):
+    """As in a screening, a non-target trial is an account's best pair with a stranger. The line is
+    fitted to the trials above the level. Any other counts as at the level."""
+    targets, non_targets = [], []
+    for own in found:
+        excess = np.maximum(own.of_pairs @ coefficients - null_level(own.of_list, level), 0)
+        best = np.zeros(own.accounts)
+        np.maximum.at(best, own.pairs[~own.right], excess[~own.right, None])
+        targets += [*excess[own.right], *[0] * (own.true_pairs - own.right.sum())]
+        non_targets += list(best)
+    kinds = np.sort(targets), np.sort(non_targets)
+    above = [own[own > 0] for own in kinds]
+    values, sizes = np.concatenate(above), tuple(map(len, above))
+    trials = Scored(values, np.repeat([True, False], sizes), np.ones(len(values)), values < 0)
+    line = Ratios.fit(trials, sizes, Line(1, 2), np.mean(kinds[0] > 0) / np.mean(kinds[1] > 0))
+    same, different = (own - line.threshold for own in kinds)
+    return replace(line, same=same, different=different).bounded(tuple(map(len, kinds)))

@@ -25,12 +25,16 @@ class Reason(Enum):
     TOO_LITTLE_TEXT = "too little text: {chars} {side} characters, of at least {least}"
 
     # Why it is not decided.
-    TOO_FEW_WORDS = "too little text to decide: {words} words on one side, of at least {least}"
+    TOO_FEW_WORDS = "too little text to decide: {words} on one side, of at least {least}"
     TOO_WEAK = "the evidence is too weak to decide"
     NEEDS_BACKGROUND = "the evidence is too weak to decide: add a background, filed by author"
     RESTS_ON_NAMES = (
         "the evidence is too weak to decide, as it rests on rare words, such as names, which "
         "friends and colleagues share too"
+    )
+    RESTS_ON_TYPING = (
+        "the evidence is too weak to decide, as it rests on a way of typing, which strangers can "
+        "share too"
     )
     PARTLY_UNLIKE = (
         "the evidence is too weak to decide, as the texts are somewhat unlike the background's "
@@ -81,9 +85,13 @@ class Reason(Enum):
     )
 
     # What else a result must say.
-    LEFT_OUT = "left out {words:,} words of {what}"
+    LEFT_OUT = "left out {words} of {what}"
     ON_THE_LIST = "on the list: it is a known text, so it was compared with the list without it"
     BOUNDED = "bounded: the likelihood ratio is the furthest from 1 that validation can support"
 
     def worded(self, **details: object) -> str:
         return self.value.format(**details)
+
+
+def counted_words(count: int) -> str:
+    return f"{count:,} word{'s' * (count != 1)}"

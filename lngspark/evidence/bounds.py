@@ -13,14 +13,21 @@ from lngspark.kernels.jit import Array
 _STEP = 0.01
 
 
-def empirical_bounds(same: Array, different: Array) -> tuple[float, float]:
-    """From the log10 LRs of each kind of case, ascending."""
-    return -_upper_bound(-different[::-1], -same[::-1]), _upper_bound(same, different)
+def empirical_bounds(
+    same: Array, different: Array, independent: tuple[float, float]
+) -> tuple[float, float]:
+    """From the log10 LRs of each kind of case, ascending. The misleading case is one more beside
+    the `independent` ones of its kind, so n of those can't support a ratio beyond n + 1."""
+    lower = _upper_bound(-different[::-1], -same[::-1], *independent[::-1])
+    return -lower, _upper_bound(same, different, *independent)
 
 
-def _upper_bound(same: Array, different: Array) -> float:
-    thresholds = np.arange(0, np.log10(1 + len(different)) + 2 * _STEP, _STEP)
-    missed = (1 + np.searchsorted(same, thresholds, "right")) / (1 + len(same))
-    misled = 1 - np.searchsorted(different, thresholds, "right") / (1 + len(different))
+def _upper_bound(same: Array, different: Array, targets: float, non_targets: float) -> float:
+    thresholds = np.arange(0, np.log10(1 + non_targets) + 2 * _STEP, _STEP)
+    below, others_below = (
+        np.searchsorted(own, thresholds, "right") / len(own) for own in (same, different)
+    )
+    missed = (1 + targets * below) / (1 + targets)
+    misled = 1 - non_targets * others_below / (1 + non_targets)
     first_worse = int(np.argmax(missed + 10**thresholds * misled > 1))
     return float(thresholds[max(0, first_worse - 1)])

@@ -9,13 +9,14 @@ what a decision would need: one writer's texts of two kinds differ as strangers'
 
 import numpy as np
 
-from lngspark.evidence.calibration import LEAST_LOG10_LR
+from lngspark.evidence.ratios import LEAST_LOG10_LR
 from lngspark.kernels.jit import Array
 
 COEFFICIENTS = {"constant": -3.7, "surprise": 1.42, "words": 0.91, "form": 1.45, "oddity": 0.41}
 """Of log g. `python -m benchmarks fit-kinds` fits them."""
-_EVEN_REMOTENESS = 5
-"""Chosen on `tune` bloggers, of whom some were retyped in odd ways."""
+_LEAD_A_LOG_G = 0.5
+_SHARPNESS = 4
+"""Both were chosen on lists of `tune` bloggers beside one author of each other kind."""
 _LOG_ODDS_TO_DECIDE = LEAST_LOG10_LR * np.log(10)
 
 
@@ -23,13 +24,6 @@ def other_kind(atypicality: Array) -> Array:
     """log g, from `[..., measure]`, in standard deviations of the background's own writers."""
     constant, *slopes = COEFFICIENTS.values()
     return np.asarray(constant + (atypicality * slopes).sum(axis=-1))
-
-
-def or_remote(log_g: Array, remoteness: Array) -> Array:
-    """One habit can make a kind of its own, as writing in capitals does, and hardly move the four
-    measures. It does leave a listed author remote from all others in some view, by so many
-    deviations of strangers' scores. The two odds add."""
-    return np.asarray(np.logaddexp(log_g, remoteness - _EVEN_REMOTENESS))
 
 
 def likelier_unlike(log_g: Array | float) -> Array:
@@ -47,9 +41,11 @@ def leaves_room_for_a_claim(log_g: float) -> bool:
 
 
 def lead_by_kind(log_g: Array) -> Array:
-    """How much of the second stage's statistic any stranger of an author's own kind would get:
-    log √(1 + (10 g)²). A list with no rival of that kind has no trial that shows it."""
-    return np.asarray(np.logaddexp(0, 2 * (log_g + _LOG_ODDS_TO_DECIDE)) / 2)
+    """How much of the second stage's statistic any stranger of an author's own kind would get. A
+    list with no rival of that kind has no trial that shows it. It starts about where g is 1/10, and
+    no ratio could decide a case, and then rises with log g."""
+    excess = np.logaddexp(0, _SHARPNESS * (log_g + _LOG_ODDS_TO_DECIDE)) / _SHARPNESS
+    return np.asarray(_LEAD_A_LOG_G * excess)
 
 
 def allowing_for_kind(log_odds: Array | float, log_g: Array | float) -> Array:

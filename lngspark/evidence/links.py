@@ -9,16 +9,23 @@ what sets their level. Friends and colleagues come in circles, whose members lea
 mostly by topic. One person's second account stands alone, and in the common features too.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
+from lngspark.evidence.calibrator import Calibrator
 from lngspark.evidence.fdr import q_values
-from lngspark.evidence.kind import lead_by_kind, out_of_range
-from lngspark.evidence.names import without_names
-from lngspark.evidence.second_stage import COMMON, HABITS, Searches, SecondStage
+from lngspark.evidence.kind import out_of_range
+from lngspark.evidence.null import Null
+from lngspark.evidence.ratios import Ratios
+from lngspark.evidence.searches import COMMON, HABITS, Searches
+from lngspark.evidence.second_stage import BY_ATYPICALITY, Leads, SecondStage
+from lngspark.evidence.standardiser import Standardiser, Trend
+from lngspark.evidence.verbal import LEAST_SUPPORT
 from lngspark.kernels.jit import Array
 
 LEAST_ACCOUNTS = 8
@@ -26,23 +33,30 @@ NEIGHBOURS = 24
 GROUP = 5
 """Only accounts that are among each other's so many nearest can be linked."""
 COEFFICIENTS = {
-    "second stage": 0.7,
-    "lead over the second other": 9.06,
-    "neighbour of only one": -3.54,
+    "second stage": 1.26,
+    "lead over the nearest other": 2.55,
+    "lead over the second other": 5.21,
+    "neighbour of only one": -2.08,
 }
-LEVEL = {
-    "least": -0.92,
-    "few accounts": 9.93,
-    "constant": 45.72,
-    "best lead in common features": -23.21,
-    "second's lead": 21.13,
-    "field": -8.28,
-    "length": -3.86,
+LEAST_LEVEL = {
+    "constant": 0.84,
+    "second's lead": -3.02,
 }
-"""`python -m benchmarks fit-links` fits both."""
+CIRCLES = {
+    "constant": 47.91,
+    "second's lead": 14.93,
+    "best lead in common features": -12.9,
+    "best lead owed to rare words": 23.83,
+    "field": -12.39,
+    "length": -4.05,
+    "accounts": -1.11,
+}
+RATIOS = Ratios(0.90, 2.22, bounds=(-0.19, 2.37))
+"""Of s - level. `python -m benchmarks fit-links` fits all four."""
 _FIELD_FROM = 8
-_LONGEST = 120_000
-"""In characters. No longer accounts were fitted on, so more text earns no more trust."""
+_LONGEST, _LARGEST_LEAD = 120_000, 1.5
+"""In characters, and of the second neighbours. The lists that set the least level went no further,
+so more earns no more trust."""
 
 
 class Links(NamedTuple):
@@ -51,6 +65,9 @@ class Links(NamedTuple):
     first: Array
     second: Array
     scores: Array
+    log10_lr: Array
+    """NaN unless each is among the other's nearest."""
+    bounded: Array
     q_values: Array
 
 
@@ -72,65 +89,101 @@ def nearest_pairs(
     one, other = np.divmod(pairs, accounts)
     in_range = ~out_of_range(np.maximum(log_g[one], log_g[other]))
     q = np.where(tested[one] & tested[other] & in_range, 1.0, np.nan)
+    log10_lr, bounds = np.full(len(pairs), np.nan), _bounds(accounts)
     if tested.any():
-        first, second, features = link_features(neighbours, searches)
-        level = null_level(list_features(searches), np.array(list(LEVEL.values())))
-        statistic = (features * list(COEFFICIENTS.values())).sum(axis=1) - level
+        first, second, ratios, p_values = _assess(neighbours, neighbourhoods(searches))
         places = np.searchsorted(pairs, first * accounts + second)
         both = ~np.isnan(q[places])
-        q[places[both]] = link_q_values(statistic[both], accounts)
+        log10_lr[places[both]] = ratios[both]
+        # However many links a list has, a ratio that gives no support can carry no claim.
+        both &= ratios >= LEAST_SUPPORT
+        q[places[both]] = link_q_values(p_values[both], accounts)
     real = (own < listed) & (neighbours < listed)
     shown = place[real & (np.cumsum(real, axis=1) <= top)]
     kept = (q <= fdr) | np.isin(np.arange(len(pairs)), shown)
-    return Links(one[kept], other[kept], scores[kept], q[kept])
+    columns = one, other, scores, log10_lr, np.isin(log10_lr, bounds), q
+    return Links(*(column[kept] for column in columns))
 
 
-def link_q_values(excess: Array, accounts: int) -> Array:
-    """From s - level. Benjamini and Hochberg's rule needs only each p-value times the number of
-    tests."""
-    order = np.argsort(-excess, kind="stable")
-    expected = accounts * np.exp(-excess[order])
-    return q_values(expected / max(1, len(order)), np.ones(len(order)))[np.argsort(order)]
+def neighbourhoods(searches: Searches) -> Searches:
+    """However many rows were asked for, links rest on the same neighbours."""
+    return searches.at_ranks(np.arange(min(NEIGHBOURS, searches.closeness.shape[1]))[None])
 
 
-def link_features(neighbours: Array, searches: Searches) -> tuple[Array, Array, Array]:
-    """The pairs that can be linked, and `[pair, feature]` in the order of COEFFICIENTS."""
-    searches = searches.at_ranks(np.arange(min(NEIGHBOURS, neighbours.shape[1]))[None])
+def _assess(neighbours: Array, searches: Searches) -> tuple[Array, Array, Array, Array]:
+    """The pairs that can be linked, with their log10 LRs and p-values. Both are against an account
+    whose owner has no other on the list."""
+    stage, (scale, *weights) = SecondStage.fit(searches), COEFFICIENTS.values()
+    first, second, leads, features = link_features(neighbours, searches, stage)
+    coefficients = np.array([*LEAST_LEVEL.values(), *CIRCLES.values()])
+    level = float(null_level(list_features(searches), coefficients))
+    calibrator = Calibrator(
+        stage,
+        Standardiser(Trend(level / scale), Trend(1 / scale), least=level / scale),
+        replace(RATIOS, bounds=_bounds(len(neighbours))),
+        null=Null.exponential(),
+    )
+    leads = leads._replace(leads=leads.leads + (features * weights).sum(axis=1) / scale)
+    *_, log10_lr, p_values = calibrator.assess(leads)
+    return first, second, log10_lr, p_values
+
+
+def _bounds(accounts: int) -> tuple[float, float]:
+    """n accounts are at most n non-target trials."""
+    return RATIOS.bounds[0], min(RATIOS.bounds[1], math.log10(1 + accounts))
+
+
+def link_q_values(p_values: Array, accounts: int) -> Array:
+    """Each account is one test."""
+    order = np.argsort(p_values, kind="stable")
+    scaled = p_values[order] * accounts / max(1, len(order))
+    return q_values(scaled, np.ones(len(order)))[np.argsort(order)]
+
+
+def link_features(
+    neighbours: Array, searches: Searches, stage: SecondStage
+) -> tuple[Array, Array, Leads, Array]:
+    """The pairs that can be linked, the second stage's mean from their two sides, and
+    `[pair, feature]` for the rest of COEFFICIENTS."""
     accounts, width = searches.closeness.shape
     ranks = _by_pair(neighbours[:, :GROUP], np.tile(np.arange(GROUP) + 1, (accounts, 1)))
     mutual = ranks.minimum(ranks.T).tocoo()
     first, second = (own[mutual.row < mutual.col].astype(int) for own in (mutual.row, mutual.col))
-    stage = SecondStage.fit(searches)
 
-    def seen_from(own: Array, other: Array) -> Array:
+    def seen_from(own: Array, other: Array) -> tuple[Leads, Array]:
         """The nearest other account may be the same person's third, so it is no rival."""
         rank, places = ranks[own, other][:, None] - 1, np.arange(1, width - 1)
         seen = searches.take(own).at_ranks(np.hstack([rank, places + (places >= rank)]))
-        seen = seen._replace(candidates=seen.candidates - 1)
-        lead = without_names(seen.closeness[:, 0], seen.traits[:, 0, HABITS]) - seen.closeness[:, 1]
-        statistic = stage.statistic(seen) - lead_by_kind(seen.other_kind[:, 0])
-        return np.array([statistic, np.log1p(np.maximum(lead, 0))])
+        leads = stage.leads(seen._replace(candidates=seen.candidates - 1))
+        owed = leads.allowances[:, :BY_ATYPICALITY].sum(axis=1)
+        nearest = searches.closeness[own, (rank[:, 0] == 0).astype(int)]
+        lead = np.maximum(seen.closeness[:, 0] - owed - seen.closeness[:, 1], 0)
+        return leads, np.array([seen.closeness[:, 0] - nearest, np.log1p(lead)])
 
-    both = (seen_from(first, second) + seen_from(second, first)) / 2
+    (one, gaps), (other, other_gaps) = seen_from(first, second), seen_from(second, first)
+    both = Leads(*((ours + theirs) / 2 for ours, theirs in zip(one, other, strict=True)))
+    both = both._replace(log_g=np.transpose([other.log_g[:, 0], one.log_g[:, 0]]))
     unshared = _unshared_neighbour(neighbours, searches.closeness, first, second)
-    return first, second, np.transpose([*both, unshared])
+    return first, second, both, np.transpose([*(gaps + other_gaps) / 2, unshared])
 
 
 def list_features(searches: Searches) -> Array:
-    """Means over the accounts, in the order of LEVEL. The field is the farther neighbours."""
-    closeness = searches.closeness[:, :NEIGHBOURS]
-    common = -np.sort(-searches.traits[:, :NEIGHBOURS, COMMON].astype(float))
+    """Means over the accounts, in the order of CIRCLES. The field is the farther neighbours."""
+    closeness, common = searches.closeness, -np.sort(-searches.traits[..., COMMON].astype(float))
     accounts, width = closeness.shape
     far = slice(min(_FIELD_FROM, width // 2), max(10, accounts // 3))
     field, length = closeness[:, far].mean(), np.log(searches.chars.clip(1, _LONGEST)).mean()
-    leads = common[:, 0].mean() - common[:, far].mean(), closeness[:, 1].mean() - field
-    return np.array([1, accounts**-0.5, 1, *leads, field, length])
+    leads = closeness[:, 1].mean() - field, common[:, 0].mean() - common[:, far].mean()
+    rare = np.mean(closeness[:, 0] - searches.traits[:, 0, HABITS])
+    return np.array([1, *leads, rare, field, length, np.log(accounts)])
 
 
 def null_level(features: Array, coefficients: Array) -> Array:
-    """That of a list with no circles, and a part for those that is never negative."""
-    terms = features * coefficients
-    return np.asarray(terms[..., :2].sum(axis=-1) + np.logaddexp(0, terms[..., 2:].sum(axis=-1)))
+    """That of a list with no circles, and a part for those that is never negative. The first is
+    lower where owners have several accounts each, which leave less room for a stranger to lead."""
+    least, circles = np.split(coefficients, [len(LEAST_LEVEL)])
+    floor = np.minimum(features[..., : len(least)], _LARGEST_LEAD) @ least
+    return np.asarray(floor + np.logaddexp(0, features @ circles))
 
 
 def clusters(first: Array, second: Array, accounts: int) -> Array:

@@ -26,6 +26,8 @@ _NOISE_QUANTILES = 200
 _UNSEEN = 2
 """n strangers may happen to include none of the few who are nearest. The deviation of n exponential
 values has a relative error of sqrt(2 / n), so the effects' scale is raised by this over sqrt(n)."""
+_STRANGERS_TO_TRUST = 20
+"""Of an effect that is suspected but not seen, this over (this + n) of the variance is added."""
 _POINTS = 2000
 _REACH = 40
 """In standard deviations. No p-value is needed further out."""
@@ -36,11 +38,19 @@ class Null(Struct, frozen=True):
     log_p_values: np.ndarray
 
     @classmethod
-    def fit(cls, values: Array, strangers: Array) -> Self:
-        """From each trial's statistic, and whose text it was."""
+    def fit(cls, values: Array, strangers: Array, suspected: float = 0) -> Self:
+        """From each trial's statistic, and whose text it was. `suspected` is the deviation of the
+        effects that strangers unlike these may have."""
         points = np.linspace(values.min(), values.max() + _REACH * values.std() + 1e-9, _POINTS)
-        p_values = np.maximum(_by_trial(points, values), _by_stranger(points, values, strangers))
+        by_stranger = _by_stranger(points, values, strangers, suspected)
+        p_values = np.maximum(_by_trial(points, values), by_stranger)
         return cls(points, np.log(np.maximum(p_values, np.finfo(float).tiny)))
+
+    @classmethod
+    def exponential(cls) -> Self:
+        """Of a statistic that is minus the logarithm of its p-value."""
+        points = np.array([0, -np.log(np.finfo(float).tiny)])
+        return cls(points, -points)
 
     def p_values(self, values: Array) -> Array:
         return np.asarray(np.exp(np.interp(values, self.points, self.log_p_values)))
@@ -56,12 +66,13 @@ def _by_trial(points: Array, values: Array) -> Array:
     return np.where(points > edge, tail, counted)
 
 
-def _by_stranger(points: Array, values: Array, strangers: Array) -> Array:
+def _by_stranger(points: Array, values: Array, strangers: Array, suspected: float) -> Array:
     _, groups, sizes = np.unique(strangers, return_inverse=True, return_counts=True)
     means = np.bincount(groups, values) / sizes
     noise = (values - means[groups]) * np.sqrt(len(values) / max(1, len(values) - len(means)))
     effects = np.sqrt(max(means.var(ddof=1) - noise.var() * np.mean(1 / sizes), 0))
-    scale = effects * (1 + _UNSEEN / np.sqrt(len(means)))
+    unseen = suspected**2 * _STRANGERS_TO_TRUST / (_STRANGERS_TO_TRUST + len(means))
+    scale = np.sqrt(effects**2 + unseen) * (1 + _UNSEEN / np.sqrt(len(means)))
     noise = np.quantile(noise, (np.arange(_NOISE_QUANTILES) + 0.5) / _NOISE_QUANTILES)
     excess = points[:, None] - noise - (means.mean() - effects)
     return np.asarray(_beyond(excess, scale, len(means)).mean(axis=1))

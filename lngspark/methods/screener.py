@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 from msgspec import Struct
 
-from lngspark.evidence.second_stage import Searches
+from lngspark.evidence.searches import Searches
 from lngspark.kernels.counts import Tally, add_up, pool_rows, take_rows
 from lngspark.kernels.jit import Array
 from lngspark.kernels.topk import TopK
@@ -116,7 +116,7 @@ class Ranking(NamedTuple):
 
     def searches(self, chars: Array, candidates: int) -> Searches:
         traits = np.zeros((*self.authors.shape, 0)) if self.traits is None else self.traits
-        return Searches(self.closeness, traits, chars, np.full(len(chars), candidates))
+        return Searches(self.closeness, traits, chars, np.full(len(chars), candidates), chars)
 
 
 class Scorer(ABC):

@@ -12,7 +12,7 @@ from lngspark.errors import InputError
 from lngspark.evidence.verbal import in_words
 from lngspark.execution.engine import Engine
 from lngspark.methods.explanation import Explanation, Stretch, shown
-from lngspark.reasons import Reason
+from lngspark.reasons import Reason, counted_words
 from lngspark.settings import Settings
 from lngspark.text.left_out import LeftOut
 from lngspark.text.overlap import without_shared
@@ -131,7 +131,11 @@ def cautious(verdict: Verdict, problem: Problem) -> Verdict:
 
 
 def too_few_words(fewest: int, least: int = LEAST_WORDS_TO_DECIDE) -> str | None:
-    return Reason.TOO_FEW_WORDS.worded(words=fewest, least=least) if fewest < least else None
+    return (
+        Reason.TOO_FEW_WORDS.worded(words=counted_words(fewest), least=least)
+        if fewest < least
+        else None
+    )
 
 
 class Shortfall(NamedTuple):

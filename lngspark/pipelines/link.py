@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lngspark.errors import InputError
 from lngspark.evidence.kind import likelier_unlike
 from lngspark.evidence.links import LEAST_ACCOUNTS, NEIGHBOURS, clusters, nearest_pairs
-from lngspark.evidence.second_stage import Searches
+from lngspark.evidence.searches import Searches
 from lngspark.kernels.jit import Array
-from lngspark.methods.fusion.screener import FusionScreener
 from lngspark.methods.screener import FitContext, Screener
 from lngspark.methods.verifier import Verifier
 from lngspark.pipelines import prepare
@@ -94,25 +94,27 @@ def find_links(
     )
     names, count, settings = authors.names, len(authors.names), job.settings
     untested = None
-    if not isinstance(screener, FusionScreener):
+    if not searches.has_traits:
         untested = Reason.LINKS_NEED_FUSION
     elif authors.shingles is None:
         untested = Reason.HIDES_COPIES
     elif len(neighbours) < LEAST_ACCOUNTS:
         untested = uncalibrated
     tested = (authors.census["chars"].to_numpy() >= _LEAST_CHARS) & (untested is None)
-    first, second, scores, q = nearest_pairs(
+    first, second, scores, log10_lr, bounded, q = nearest_pairs(
         neighbours, searches, settings.top, settings.fdr, tested, log_g
     )
     same = q <= settings.fdr
     reasons = _reasons(np.array([first, second]), q, same, tested, log_g, untested)
+    notes = pa.array([Reason.BOUNDED.worded()]).take(pa.array(bounded * 0, mask=~bounded))
+    reasons = pc.coalesce(pc.binary_join_element_wise(reasons, notes, "; "), reasons, notes)
     groups = np.zeros(len(first), np.int64)
     groups[same] = clusters(first[same], second[same], count)
     pair = [names.take(first), names.take(second)]
     results = [
         *pair,
         scores,
-        pa.nulls(len(first), pa.float64()),
+        pa.array(log10_lr, from_pandas=True),
         pa.array(q, from_pandas=True),
         pa.array(["undecided", "same"]).take(same.astype(int)),
         pa.array(groups, mask=~same),
@@ -160,6 +162,6 @@ def nearest_accounts(
         own, neighbours, searches = gallery.others(passages, count)
     # An account that is nobody's neighbour is in no pair that could be linked.
     order, log_g = np.argsort(own), np.full(len(own), -np.inf)
-    log_g[neighbours] = searches.other_kind
+    log_g[neighbours] = searches.log_g[..., 0]
     found = neighbours[order], searches.take(order), log_g
     return Neighbourhoods(authors, screener, lineup.hindrance or Reason.FEW_ACCOUNTS, *found)

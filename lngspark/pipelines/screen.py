@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lngspark.errors import InputError
-from lngspark.evidence.second_stage import RIVALS
+from lngspark.evidence.searches import RIVALS
 from lngspark.execution.engine import Shards, one_thread
 from lngspark.methods.screener import FitContext, Screener
 from lngspark.methods.verifier import Verifier

@@ -2,9 +2,9 @@
 
 import numpy as np
 from msgspec import Struct, field
-from msgspec.structs import replace
 
-from lngspark.evidence.calibration import Calibration
+from lngspark.evidence.calibrator import Calibrator
+from lngspark.evidence.ratios import Line, Ratios, Reach
 from lngspark.kernels.counts import Counts, offsets_of
 from lngspark.kernels.jit import Array
 from lngspark.kernels.symbols import keys_of, unigram_symbols
@@ -48,9 +48,18 @@ class _Learnt(Struct):
     cohort: _Counts
 
 
+class _Calibration(Line, frozen=True):
+    same: np.ndarray
+    different: np.ndarray
+    """The evidence of the validation problems."""
+    bounds: tuple[float, float]
+    """Each is the log10 of one more than the independent problems of a kind."""
+    words: float
+
+
 class _Language(Struct):
     space: _Learnt | None
-    calibration: Calibration | None
+    calibration: _Calibration | None
 
 
 class FusionFormat1(Struct):
@@ -73,16 +82,27 @@ def _scorer(stored: _Language) -> PairScorer:
     the mean and deviation of different-author trials.
     """
     cohort, calibration = None, stored.calibration
-    if calibration:
-        floor = min(float(calibration.different.mean()), calibration.threshold)
-        calibration = replace(calibration, floor=floor).bounded()
     if stored.space:
         counts = stored.space.cohort
-        reference = _reference(counts)
         writers = np.unique(counts.writers, return_inverse=True)[1]
-        cohort = Cohort.fit(reference, counts.sketches, writers)
-        calibration = calibration and calibration.rescaled(_non_target_evidence(reference))
-    return PairScorer(cohort, calibration)
+        cohort = Cohort.fit(_reference(counts), counts.sketches, writers)
+    if not calibration:
+        return PairScorer(cohort)
+    non_targets = _non_target_evidence(cohort.reference) if cohort else calibration.different
+    return PairScorer(cohort, Calibrator.for_cases_by(_ratios(calibration, non_targets)))
+
+
+def _ratios(stored: _Calibration, non_targets: Array) -> Ratios:
+    """On the scale on which different-author problems get `non_targets`."""
+    stretch = max(float(non_targets.std()), 1e-6) / max(float(stored.different.std()), 1e-6)
+    mean = float(non_targets.mean())
+    threshold = mean + stretch * (stored.threshold - float(stored.different.mean()))
+    same, different = (
+        stretch * (own - stored.threshold) for own in (stored.same, stored.different)
+    )
+    reach, (lower, upper) = Reach(stored.words, 0, min(mean, threshold)), stored.bounds
+    ratios = Ratios(stored.slope / stretch, threshold, reach=reach, same=same, different=different)
+    return ratios.bounded((10**-lower - 1, 10**upper - 1))
 
 
 def _non_target_evidence(reference: Reference) -> Array:

@@ -250,12 +250,12 @@ def test_a_case_leaves_out_retweets_and_links():
 
 
 def test_a_text_under_two_authors_costs_the_others_no_claims(cli, tmp_path):
-    known, asked = known_rows()[:40], {a: prose(a, "new", 300) for a in range(10)}
+    known, asked = known_rows()[:80], {a: prose(a, "new", 300) for a in range(20)}
     misfiled = [*known, known[0] | {"doc_id": "again", "author": "1"}]
     before, after = (
         screen(cli, tmp_path, asked | {"joint": known[0]["text"]}, own) for own in (known, misfiled)
     )
-    assert len(claimed(after)) >= len(claimed(before)) - 3 >= 5
+    assert len(claimed(after)) >= len(claimed(before)) - 3 >= 10
     assert after.firsts["joint"]["reason"].startswith("filed under more than one author")
     assert "without it" not in after.firsts["joint"]["reason"]
 

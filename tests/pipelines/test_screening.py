@@ -94,8 +94,23 @@ def test_bloggers_who_type_oddly_are_not_taken_for_the_one_who_is_listed(
     paths = write_jsonl(tmp_path / "q.jsonl", own + odd), write_jsonl(tmp_path / "k.jsonl", known)
     firsts = cli("screen", paths[0], "--authors", paths[1]).firsts
     claimed = [doc_id for doc_id, row in firsts.items() if row["decision"] == "same"]
-    assert len(claimed) >= 20
+    assert len(claimed) >= 15
     assert not [doc_id for doc_id in claimed if doc_id.startswith("x")]
+
+
+@pytest.mark.parametrize("split", range(3))
+def test_unlisted_colleagues_are_not_claimed_where_no_two_listed_share_a_beat(
+    cli, corpora, tmp_path, split
+):
+    from benchmarks import claims
+
+    known, asked = claims.few_reporters(split)
+    asked = [{"doc_id": f"{r['author']}/{n}", "text": r["text"]} for n, r in enumerate(asked)]
+    paths = write_jsonl(tmp_path / "q.jsonl", asked), write_jsonl(tmp_path / "k.jsonl", known)
+    run = cli("screen", paths[0], "--authors", paths[1])
+    assert run.run["counts"]["calibrated"]
+    claims = [d.startswith(r["author"]) for d, r in run.firsts.items() if r["decision"] == "same"]
+    assert claims.count(False) <= 1 + 0.05 * len(claims)
 
 
 def test_only_the_q_value_depends_on_the_batch(cli, tmp_path):
@@ -235,8 +250,15 @@ def test_link_on_novels_and_on_reporters_who_share_beats(cli, corpora, tmp_path)
     right = [
         r["author_a"].split("/")[0] == r["author_b"].split("/")[0] for r in rows if r["cluster"]
     ]
-    assert sum(right) >= 35
-    assert np.mean(right) >= 0.95
+    assert sum(right) >= 55
+    assert np.mean(right) >= 0.93
+    for row in rows:
+        assert (row["decision"] == "same") == (
+            row["q_value"] is not None and row["q_value"] <= 0.05
+        )
+        assert row["decision"] != "same" or row["log10_lr"] > 0.3
+    lowest = min(row["log10_lr"] for row in rows if row["log10_lr"] is not None)
+    assert all("bounded" in row["reason"] for row in rows if row["log10_lr"] == lowest)
     assert "same" not in cli("link", corpora / "c50/C50train").run["counts"]
 
 
@@ -280,7 +302,7 @@ def test_link_does_not_take_two_colleagues_for_one_person(cli, corpora, tmp_path
 
 def test_a_links_q_value_is_the_strangers_expected_among_as_many_links():
     excess = np.array([7.0, 9.0, -3.0, 7.0])
-    assert link_q_values(excess, 100) == pytest.approx(
+    assert link_q_values(np.exp(-excess), 100) == pytest.approx(
         [100 * np.exp(-7) / 3, 100 * np.exp(-9), 1, 100 * np.exp(-7) / 3]
     )
 

@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
+from lngspark.evidence.calibrator import CLOSENESS_A_DEVIATION
+from lngspark.evidence.kind import other_kind
 from lngspark.kernels.counts import Counts
 from lngspark.kernels.jit import Array
 from lngspark.methods.fusion.attribution import feature_parts
@@ -15,7 +17,7 @@ from lngspark.methods.fusion.comparison import Comparison
 from lngspark.methods.fusion.impostors import Impostors
 from lngspark.methods.fusion.pairs import Pairs
 from lngspark.methods.fusion.reference import Reference
-from lngspark.methods.fusion.traits import habits_of, rare_words_of
+from lngspark.methods.fusion.traits import traits_of
 from lngspark.methods.fusion.views import count
 from lngspark.methods.verifier import Vote
 from lngspark.text.overlap import copies
@@ -73,12 +75,11 @@ def _compare(impostors: Impostors, counts: Counts, bounds: Array, atypicality: A
     core, voters = impostors.core, impostors.core.voters
     vectors = core.represent(counts, bounds)
     known, questioned = vectors.part(0, 1), vectors.part(1, 2)
-    leads, scores, divisors = impostors.compare(questioned, known, Pairs.every(1, 1))
+    leads, scores, divisors, rivals, means = impostors.compare(questioned, known, Pairs.every(1, 1))
     own = voters.votes(leads * core.weights)[0].tolist()
     found = zip(voters.names, own, voters.weights.tolist(), strict=True)
     votes = [Vote(name, -vote, vote, weight) for name, vote, weight in found]
     features = partial(feature_parts, core, known, questioned, scores[0], divisors[0])
-    habits, rare = (
-        float(part(core, leads)[0] * core.weights.sum()) for part in (habits_of, rare_words_of)
-    )
-    return Comparison(votes, features, atypicality, (habits, rare))
+    closeness = leads * core.weights.sum() * CLOSENESS_A_DEVIATION
+    traits = traits_of(core, questioned.usual, means, other_kind(atypicality), closeness)
+    return Comparison(votes, features, atypicality, rivals[0], traits[0])

@@ -40,26 +40,37 @@ def explain(
     explanation = Explanation([], [], shortened=texts != [*whole[0], *whole[1]])
     if scorer and comparison:
         trace = _Trace(pair, scorer, comparison)
-        weights, calibration = (
-            trace.along(texts),
-            scorer.calibration and scorer.calibration.at(pair.words),
-        )
+        weights = trace.along(texts)
         explanation = replace(
             explanation,
             evidence=comparison.evidence,
-            even_at=(calibration or scorer.thresholds).threshold,
             features=trace.features(),
             rolling=list(_rolling(pair, scorer)),
-            same=calibration.same.tolist() if calibration else [],
-            different=calibration.different.tolist() if calibration else [],
-            bounds=calibration.bounds if calibration else None,
         )
+        explanation = _with_validation(explanation, pair, scorer, comparison)
     steps = np.quantile(np.abs(np.concatenate([*weights, [0]])), _SHADES)
     *known, questioned = (
         _stretches(*own, steps) for own in zip(texts, weights, spans, strict=True)
     )
     left_out = [problem.questioned[a : min(b, a + _QUOTED_CHARS)] for a, b, _ in pair.left_out[:50]]
     return replace(explanation, known=known, questioned=questioned, left_out=left_out)
+
+
+def _with_validation(
+    explanation: Explanation, pair: TextPair, scorer: PairScorer, comparison: Comparison
+) -> Explanation:
+    """Each validation case, as the evidence that would give this case the same ratio."""
+    shift = comparison.evidence - float(scorer.assess(comparison.search(pair)).standard[0])
+    if not scorer.calibrator:
+        return replace(explanation, even_at=scorer.thresholds.threshold + shift)
+    ratios = scorer.calibrator.ratios
+    even_at, same, different = (
+        (ratios.reach.values(margins, pair.words, ratios.threshold) + shift).tolist()
+        for margins in (np.zeros(()), ratios.same, ratios.different)
+    )
+    return replace(
+        explanation, even_at=even_at, same=same, different=different, bounds=ratios.bounds
+    )
 
 
 class _Trace:

@@ -19,16 +19,18 @@ from lngspark.methods.fusion.scoring import saturated
 from lngspark.methods.fusion.vectors import Vectors
 
 
-class Leads(NamedTuple):
-    """Each is `[pair, channel]`."""
-
+class Normalised(NamedTuple):
     leads: Array
-    """Of the saturated score over the impostors' mean, in deviations of their evidence. The
-    evidence is these times the core's weights."""
+    """`[pair, channel]`: of the saturated score over the impostors' mean, in deviations of their
+    evidence. The evidence is these times the core's weights."""
     scores: Array
     """The standard scores behind them."""
     divisors: Array
     """All that a cosine was divided by."""
+    rivals: Array
+    """`[text, impostor]`: their evidence."""
+    means: Array
+    """`[known writer, channel]`: of the probes' cosines."""
 
 
 class Impostors(Struct, frozen=True):
@@ -39,16 +41,18 @@ class Impostors(Struct, frozen=True):
     def fit(cls, reference: Reference, p: Parameters = PARAMETERS) -> Self:
         return cls(*learn(reference, p))
 
-    def compare(self, texts: Vectors, known: Vectors, pairs: Pairs) -> Leads:
+    def compare(self, texts: Vectors, known: Vectors, pairs: Pairs) -> Normalised:
         """The known writers must not be in the reference."""
         core, p, count = self.core, self.core.parameters, len(self.enrolled.means)
         theirs = core.scores(texts, self.enrolled, Pairs.every(texts.rows, count))
         theirs = theirs.reshape(texts.rows, count, -1)
-        squares = count * (theirs * core.weights).sum(axis=2).var(axis=1)
+        rivals = (theirs * core.weights).sum(axis=2)
         trust, usual = p.writers_to_trust_deviation, p.usual_evidence_deviation
-        spreads = np.sqrt((squares + trust * usual**2) / (count - 1 + trust))[pairs.texts, None]
+        spreads = np.sqrt((count * rivals.var(axis=1) + trust * usual**2) / (count - 1 + trust))
+        rivals = (rivals - rivals.mean(axis=1, keepdims=True)) / spreads[:, None]
 
         enrolled = core.enrol(known, np.full(known.rows, NOT_IN_REFERENCE))
-        scores = core.standard_scores(texts, enrolled, pairs)
+        scores, spreads = core.standard_scores(texts, enrolled, pairs), spreads[pairs.texts, None]
         leads = (saturated(scores, p.knee) - theirs.mean(axis=1)[pairs.texts]) / spreads
-        return Leads(leads, scores, enrolled.deviations[pairs.authors] * spreads)
+        divisors = enrolled.deviations[pairs.authors] * spreads
+        return Normalised(leads, scores, divisors, rivals, enrolled.means)

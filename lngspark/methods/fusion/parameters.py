@@ -6,7 +6,7 @@ were chosen on the same tasks. docs/methods.md says what each does.
 
 from msgspec import Struct
 
-from lngspark.evidence.calibration import Line
+from lngspark.evidence.ratios import Line
 
 CHUNK_CHARS = 2750
 """About 500 words. Long texts are cut to this size, and short posts are grouped up to it."""

@@ -9,8 +9,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from lngspark.errors import InputError
-from lngspark.evidence.kind import or_remote, other_kind
-from lngspark.evidence.second_stage import TRAITS
+from lngspark.evidence.kind import other_kind
+from lngspark.evidence.searches import TRAITS
 from lngspark.kernels.counts import Tally
 from lngspark.kernels.jit import Array
 from lngspark.kernels.topk import TopK
@@ -23,7 +23,7 @@ from lngspark.methods.fusion.parameters import CHUNK_CHARS, DEFAULT_VIEWS, MOST_
 from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.retrieval import discounted, uses_in
 from lngspark.methods.fusion.scoring import standard_score
-from lngspark.methods.fusion.traits import remoteness, traits_of
+from lngspark.methods.fusion.traits import traits_of
 from lngspark.methods.fusion.vectors import Vectors
 from lngspark.methods.fusion.verifier import FusionVerifier
 from lngspark.methods.fusion.views import NUMBERS, count, in_views
@@ -163,8 +163,7 @@ class _FusionScorer(Scorer):
             vectors.append(self._core.represent(counts, bounds))
             if self._distance:
                 log_g[own] = other_kind(self._distance.of(counts, bounds, numbers[own]))
-        enrolled = self._core.enrol(Vectors.join(vectors), writers)
-        return _Profiles(enrolled, or_remote(log_g, remoteness(self._core, enrolled.means)))
+        return _Profiles(self._core.enrol(Vectors.join(vectors), writers), log_g)
 
     def begin(self, own: Array, top: int, authors: int) -> _Search:
         nearest = max(top, self._shortlist or 0, self._core.parameters.neighbours)
@@ -238,7 +237,7 @@ class _FusionScorer(Scorer):
                     core,
                     texts.usual[pairs.texts[new]],
                     enrolled.means[pairs.authors[new]],
-                    log_g[pairs.authors[new]],
+                    log_g[pairs.authors[new], None],
                     scores[new],
                 )
                 for best, votes in zip(search.favourites, core.voters.votes(parts).T, strict=True):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lngspark.evidence.calibration import TRIALS_A_WRITER, Calibration, Scored
+from lngspark.evidence.calibrator import Calibrator
+from lngspark.evidence.searches import Searches, Trials
 from lngspark.execution.engine import Engine
 from lngspark.kernels.jit import Array
 from lngspark.methods.folds import assign_folds, components
@@ -52,18 +53,16 @@ def train_scorer(
     if len({problem.same for problem in tried}) < 2:
         return PairScorer(cohort), None
     fold_of, measured = np.array([fold for fold, _ in found]), [own.measured for _, own in found]
-    trials = Scored(
-        np.array([own.evidence for own in measured]),
+    trials = Trials(
+        Searches.join([own.search for own in measured]),
+        np.array([writer_of[problem.questioned] for problem in tried]),
         np.array([problem.same for problem in tried]),
-        np.array([own.words for own in measured]),
         np.array([trial.shortened for _, trial in found]),
     )
 
     def scorer(rows: Array) -> PairScorer:
-        rows = rows if len(set(trials.truth[rows])) == 2 else np.ones(len(rows), bool)
-        independent = _independent(list(compress(tried, rows & ~trials.shortened)), writer_of)
-        prior = PairScorer(cohort).thresholds
-        return PairScorer(cohort, Calibration.fit(trials.take(rows), independent, prior))
+        own = trials.take(rows) if len(set(trials.right[rows])) == 2 else trials
+        return PairScorer(cohort, Calibrator.for_cases(own, PairScorer(cohort).thresholds))
 
     without = {fold: scorer(fold_of != fold) for fold in np.unique(fold_of)}
     verdicts = [without[fold].verdict(own) for fold, own in zip(fold_of, measured, strict=True)]
@@ -119,14 +118,3 @@ def _unseen(texts: list[str], held: list[Problem], writer_of: dict[str, int]) ->
     others = np.array([text not in own for text in texts])
     strangers = others & [writer_of[text] not in writers for text in texts]
     return np.asarray(strangers if strangers.sum() >= LEAST_CHUNKS else others)
-
-
-def _independent(problems: list[Problem], writer_of: dict[str, int]) -> tuple[int, int]:
-    """Many problems about the same few people are worth only a few."""
-    same = [problem for problem in problems if problem.same]
-    writers = {writer_of[problem.questioned] for problem in same}
-    pairs = {
-        frozenset(map(writer_of.get, problem.texts)) for problem in problems if not problem.same
-    }
-    different = min(len(problems) - len(same), 2 * len(pairs))
-    return min(len({p.questioned for p in same}), TRIALS_A_WRITER * len(writers)), different

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lngspark.evidence.calibration import Scored
+from lngspark.evidence.searches import Trials
 from lngspark.kernels.jit import Array
 from lngspark.methods.verifier import Figures, Verdict
 
@@ -15,7 +15,7 @@ _Row = list[str | int | float | None]
 
 
 class Validation(NamedTuple):
-    trials: Scored
+    trials: Trials
     folds: Array
     verdicts: list[Verdict]
     """By the folds without the trial. Ratios and decisions are after bounds and checks."""
@@ -23,7 +23,7 @@ class Validation(NamedTuple):
     def figures(self, language: str) -> list[Figures]:
         from lngspark.evidence.metrics import auc, c_at_1, cllr  # It loads scikit-learn.
 
-        _, truth, words, shortened = self.trials
+        (*_, words), _, truth, shortened = self.trials
         scores, answers, decisions = (
             np.array([getattr(verdict, name) for verdict in self.verdicts])
             for name in ("score", "answer", "decision")

@@ -18,7 +18,7 @@ from lngspark.methods.fusion.text_pair import TextPair
 from lngspark.methods.fusion.training import train_scorer
 from lngspark.methods.pairing import can_pair, make_problems
 from lngspark.methods.verifier import Verdict, Verifier, too_little_text
-from lngspark.reasons import Reason
+from lngspark.reasons import Reason, counted_words
 from lngspark.settings import Settings
 from lngspark.text.language import UNKNOWN, language_of, main_language
 from lngspark.text.problems import Problem, Text
@@ -73,7 +73,7 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
                     f"Too few texts in {language} to learn style from: cases will be compared "
                     "plainly, and these texts serve only to calibrate that."
                 )
-            if scorer.calibration is None:
+            if scorer.calibrator is None:
                 notes.append(
                     f"No likelihood ratio in {language}: that needs several authors, and some with "
                     "two texts from different sources."
@@ -97,7 +97,7 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
     def scorer_for(self, pair: TextPair) -> PairScorer | str:
         """The scorer for these texts, or why there is none."""
         if pair.fewest_words < LEAST_WORDS_TO_SCORE:
-            found = f"{pair.fewest_words} words on one side"
+            found = f"{counted_words(pair.fewest_words)} on one side"
             return f"too little text: {found}, of at least {LEAST_WORDS_TO_SCORE}"
         language = self.language
         if language is None:
@@ -134,9 +134,13 @@ class FusionVerifier(Verifier, frozen=True, kw_only=True):
         else:
             verdict = Verdict.unscored("the model's texts are nearly all copies of these")
         if words := pair.shared_words:
-            notes.append(f"left out {words:,} words that the known and questioned texts share")
+            notes.append(
+                f"left out {counted_words(words)} that the known and questioned texts share"
+            )
         if words := sum(passage.words for passage in pair.left_out) - pair.shared_words:
-            notes.append(Reason.LEFT_OUT.worded(words=words, what="retweets and links"))
+            notes.append(
+                Reason.LEFT_OUT.worded(words=counted_words(words), what="retweets and links")
+            )
         reason = "; ".join(filter(None, [verdict.reason, *notes])) or None
         return dataclasses.replace(verdict, reason=reason, left_out=pair.left_out), compared
 
@@ -146,8 +150,9 @@ def _verdict(
 ) -> tuple[Verdict, tuple[PairScorer, Comparison]]:
     """Two sides that are both out of range score high whoever wrote them. So they get the plain
     comparison's score, which no cohort misleads."""
-    verdict, nearer = scorer.verdict(Measured.of(pair, comparison)), min(comparison.other_kind)
-    if out_of_range(nearer) and (plain := PairScorer().compare(pair)):
+    measured = Measured.of(pair, comparison)
+    verdict = scorer.verdict(measured)
+    if out_of_range(min(measured.log_g)) and (plain := PairScorer().compare(pair)):
         scorer, comparison = PairScorer(), plain
         score = scorer.verdict(Measured.of(pair, plain)).score
         verdict = Verdict(score, "undecided", f"{verdict.reason}; {Reason.SET_ASIDE.worded()}")

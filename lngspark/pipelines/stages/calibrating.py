@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from lngspark.evidence.open_set import LEAST_NON_TARGETS, LEAST_TARGETS, OpenSetCalibrator, Trials
-from lngspark.evidence.second_stage import RIVALS
+from lngspark.evidence.calibrator import LEAST_NON_TARGETS, LEAST_TARGETS, Calibrator
+from lngspark.evidence.searches import RIVALS, Trials
 from lngspark.execution.engine import Engine
 from lngspark.kernels.counts import Tally, offsets_of, pool_rows, take_rows
 from lngspark.kernels.jit import Array
@@ -87,19 +87,19 @@ def non_target_trials(
             tables.append(with_counts(with_column(drawn.take(rows), "chars", chars), tally))
     writers, _, searches = gallery.others(engine.spread(tables), RIVALS)
     order = np.lexsort((searches.closeness[:, 0], searches.chars, writers))
-    return Trials(searches.take(order), writers[order], np.zeros(len(order), bool))
+    return Trials.of(searches.take(order), writers[order], np.zeros(len(order), bool))
 
 
 def calibrate(
     tried: Tried | None, corpus: CountedAuthors, gallery: Gallery, engine: Engine
-) -> OpenSetCalibrator | None:
+) -> Calibrator | None:
     if tried is None or (targets := Trials.join(tried.targets)).right.sum() < LEAST_TARGETS:
         return None
     non_targets = non_target_trials(tried, corpus, gallery, engine)
     strangers = non_targets.writers
     if len(np.unique(strangers)) < LEAST_AUTHORS or len(strangers) < LEAST_NON_TARGETS:
         return None
-    return OpenSetCalibrator.fit(non_targets, targets)
+    return Calibrator.for_list(non_targets, targets)
 
 
 def _trial(
@@ -126,7 +126,7 @@ def _trial(
         scorer.scan(counts, [shard], state, range(scorer.passes))
         ranking, writers = scorer.conclude(state), sample.authors[rows[bounds[:-1]]]
         searches = ranking.searches(np.diff(offsets_of(chars)[bounds]), len(listed))
-        return Trials(searches, writers, listed[ranking.authors[:, 0]] == writers)
+        return Trials.of(searches, writers, listed[ranking.authors[:, 0]] == writers)
 
     return Tried([search(absent)] if sample.listed < _FEW_AUTHORS else [], [search(held_out)])
 

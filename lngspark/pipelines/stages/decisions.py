@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lngspark.evidence.calibrator import Calibrator
 from lngspark.evidence.fdr import PLACES, batch_q_values, places_on_grid
-from lngspark.evidence.kind import likelier_unlike, out_of_range
-from lngspark.evidence.open_set import OpenSetCalibrator
+from lngspark.evidence.kind import likelier_unlike
 from lngspark.evidence.verbal import LEAST_SUPPORT
 from lngspark.execution.engine import Shards, Shared
 from lngspark.kernels.jit import Array
@@ -82,7 +82,7 @@ def queries(documents: pa.Table) -> pa.Table:
 
 def decide(
     rankings: Rankings,
-    calibrator: OpenSetCalibrator | None,
+    calibrator: Calibrator | None,
     within: Range,
     names: Shared[pa.Array],
     settings: Settings,
@@ -101,7 +101,7 @@ def decide(
 def _assess(
     texts: pa.Table,
     ranking: Ranking,
-    calibrator: OpenSetCalibrator | None,
+    calibrator: Calibrator | None,
     within: Range,
     names: pa.Array,
 ) -> _Assessed:
@@ -109,12 +109,12 @@ def _assess(
     log10_lr, p_values = np.full(len(texts), np.nan), np.ones(len(texts))
     objections: list[str | None] = [within.uncalibrated.worded()] * len(texts)
     searches = ranking.searches(texts["chars"].to_numpy(), len(names))
-    log_g = searches.other_kind[:, 0]
+    log_g = searches.log_g[:, 0, 0]
     if calibrator:
-        least = calibrator.standardiser.lengths[0]
+        least = calibrator.standardiser.sizes[0]
         objections = within.objections(texts, names.take(ranking.authors[:, 0]), least)
-        log10_lr, p_values = calibrator.assess(searches)
-        for row in np.flatnonzero(out_of_range(log_g)):
+        *_, log10_lr, p_values = calibrator.assess(calibrator.stage.leads(searches))
+        for row in np.flatnonzero(np.isnan(log10_lr)):
             objections[row] = objections[row] or Reason.RARE_KIND.worded()
         log10_lr[np.array(objections, bool)] = np.nan
         for row in np.flatnonzero(np.isin(log10_lr, calibrator.ratios.bounds)):

@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
+from lngspark.evidence.calibrator import Calibrator
 from lngspark.evidence.kind import leaves_room_for_a_claim, other_kind
-from lngspark.evidence.open_set import OpenSetCalibrator
-from lngspark.evidence.second_stage import RIVALS
+from lngspark.evidence.searches import RIVALS
 from lngspark.execution.engine import one_thread
 from lngspark.kernels.jit import Array
 from lngspark.methods.fusion.cohort import LEAST_CHUNKS
@@ -43,7 +43,7 @@ class Lineup(NamedTuple):
     hindrance: Reason | None = None
     """Why a background could give no decoys."""
 
-    def for_the_list(self, calibrator: OpenSetCalibrator) -> OpenSetCalibrator:
+    def for_the_list(self, calibrator: Calibrator) -> Calibrator:
         share = 1 - self.decoys / self.corpus.listed
         return replace(calibrator, listed_share=share)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lngspark.evidence.second_stage import Searches
+from lngspark.evidence.searches import Searches
 from lngspark.execution.engine import Shards, Shared, one_thread
 from lngspark.kernels.jit import Array
 from lngspark.methods.screener import (

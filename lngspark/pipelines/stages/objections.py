@@ -10,7 +10,7 @@ from lngspark.methods.screener import Screener
 from lngspark.pipelines.stages.authors import Authors
 from lngspark.pipelines.stages.copying import COPY, what_was_left_out
 from lngspark.reading.records import rows_of
-from lngspark.reasons import Reason
+from lngspark.reasons import Reason, counted_words
 from lngspark.text.language import UNKNOWN
 
 _LEAST_LANGUAGE_SHARE = 0.05
@@ -74,5 +74,5 @@ def notes(texts: pa.Table) -> list[list[str]]:
         for copied in (True, False):
             if words := sum(p["words"] for p in passages if (p["reason"] == COPY) == copied):
                 what = what_was_left_out(*(sharers if copied else (None, None)))
-                found[row].append(Reason.LEFT_OUT.worded(words=words, what=what))
+                found[row].append(Reason.LEFT_OUT.worded(words=counted_words(words), what=what))
     return found

@@ -182,9 +182,23 @@ def test_names_that_strangers_share_carry_no_claim(bloggers_model):
         results.append(
             lngspark.verify(naming(first, names), naming(second, names), model=bloggers_model)
         )
-    assert sum(result.score > 0.9 for result in results) > 20
+    assert sum(result.explanation.evidence > 2.5 for result in results) > 20
     assert sum(result.decision == "same" for result in results) <= 3
     assert any("such as names" in (result.reason or "") for result in results)
+
+
+@pytest.mark.parametrize("typing", range(5))
+def test_a_way_of_typing_that_strangers_share_carries_no_claim(bloggers_model, typing):
+    from benchmarks import kinds
+
+    typed = kinds.TYPINGS[typing]
+    results = [
+        lngspark.verify(list(map(typed, known)), typed(asked), model=bloggers_model)
+        for known, asked, same in kinds.cases("blogs", "tune", 120)
+        if not same
+    ]
+    assert sum(result.explanation.evidence > 3 for result in results) > 20
+    assert sum(result.decision == "same" for result in results) <= 3
 
 
 def test_news_as_background_does_not_make_hamilton_madison(cli, corpora):

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from lir.algorithms.bayeserror import elub
 
 from lngspark.evidence.bounds import empirical_bounds
-from lngspark.evidence.calibration import Calibration, Line, Scored
 from lngspark.evidence.kind import allowing_for_kind
 from lngspark.evidence.null import Null
+from lngspark.evidence.ratios import Line, Ratios, Scored
 
 
 @given(st.integers(0, 1000), st.integers(5, 400), st.integers(5, 400), st.floats(0.5, 4))
@@ -15,7 +15,7 @@ def test_the_bounds_agree_with_lir(seed, same, different, separation):
     truth = np.arange(same + different) < same
     scores = np.random.default_rng(seed).normal(np.where(truth, separation, -separation) / 2)
     ratios = separation * scores / np.log(10)
-    found = empirical_bounds(np.sort(ratios[truth]), np.sort(ratios[~truth]))
+    found = empirical_bounds(np.sort(ratios[truth]), np.sort(ratios[~truth]), (same, different))
     assert found == pytest.approx(elub(ratios.copy(), truth.astype(int)), abs=0.021)
 
 
@@ -43,13 +43,18 @@ def test_ratios_are_right_at_every_length():
         return 4 * np.sqrt(size / (size + 300))
 
     evidence = np.random.default_rng(0).normal(mean(words) * truth)
-    fitted = Calibration.fit(
-        Scored(evidence, truth, words, words < 1000), (2000, 2000), Line(1.3, 1)
-    )
+    fitted = Ratios.fit(Scored(evidence, truth, words, words < 1000), (2000, 2000), Line(1.3, 1))
+    values = np.array([-1.0, 4.0])
     for size in (125, 400, 1000):
-        own = fitted.at(size)
-        assert (own.slope, own.threshold) == pytest.approx((mean(size), mean(size) / 2), rel=0.1)
-    assert fitted.at(10**6).slope == fitted.slope
+        expected = mean(size) * (values - mean(size) / 2)
+        assert fitted.at(values, np.array(size)) == pytest.approx(expected, rel=0.12)
+    assert list(fitted.at(values, np.array(10**6))) == list(fitted.at(values, np.array(1000)))
+
+
+def test_many_trials_about_a_few_people_support_no_strong_ratio():
+    same, different = np.full(1000, 3.0), np.full(1000, -3.0)
+    assert empirical_bounds(same, different, (1000, 1000))[1] > 2.9
+    assert empirical_bounds(same, different, (1000, 9)) == pytest.approx((-2.95, 1), abs=0.02)
 
 
 @given(st.floats(-12, 12), st.floats(-12, 12))
