@@ -224,7 +224,8 @@ def accounts(path):
 
 
 def test_link_groups_one_persons_accounts(routed, tmp_path):
-    run = routed("link", accounts(tmp_path))
+    """At the default rate, one such list in five has a wrong link beside its eight."""
+    run = routed("link", accounts(tmp_path), "--fdr", 0.02)
     assert all((row["cluster"] is not None) == (row["decision"] == "same") for row in run.rows())
     links = {
         (int(r["author_a"][-2:]), int(r["author_b"][-2:])): r["cluster"]
@@ -235,7 +236,10 @@ def test_link_groups_one_persons_accounts(routed, tmp_path):
     assert links.keys() == true
     assert links[0, 24] == links[24, 28] != links[1, 25]
     assert all("more than one author" in reason for reason in run.skipped.values())
-    assert routed("link", routed("index", accounts(tmp_path)).folder).rows() == run.rows()
+    assert (
+        routed("link", routed("index", accounts(tmp_path)).folder, "--fdr", 0.02).rows()
+        == run.rows()
+    )
 
 
 def test_link_on_novels_and_on_reporters_who_share_beats(cli, corpora, tmp_path):
@@ -348,7 +352,7 @@ def test_evaluate_counts_claims_on_unlisted_writers_and_says_what_it_can_not_jud
 
 
 def test_evaluate_scores_links(cli, tmp_path):
-    run = cli("link", accounts(tmp_path))
+    run = cli("link", accounts(tmp_path), "--fdr", 0.02)
     owners = {n: n if n < 24 else n % 4 for n in range(29)} | {27: 99}
     rows = [{"doc_id": f"account{n:02d}", "author": str(owner)} for n, owner in owners.items()]
     truth = write_jsonl(tmp_path / "truth.jsonl", rows)
