@@ -200,7 +200,7 @@ def _measures(scorer, own, wanted):
         compared = [
             (p, scorer.compare(p)) for p in pairs if p.fewest_words >= LEAST_WORDS_TO_DECIDE
         ]
-    odds = scorer.assess(Searches.join([own.search(p) for p, own in compared])).fitted
+    odds = scorer.assess(Searches.join([own.search(p) for p, own in compared])).whole
     return odds, np.array([own.atypicality.mean(axis=0) for _, own in compared])
 
 

@@ -37,8 +37,9 @@ CLOSENESS_A_DEVIATION = 0.5
 class Assessment(NamedTuple):
     standard: Array
     """The statistic, on the scale that the ratios were fitted on."""
-    fitted: Array
-    """Its log odds."""
+    whole: Array
+    """The log odds of the lead, before any allowance. They rank cases best, since an allowance is
+    for the worst that could be behind a likeness."""
     final: Array
     """The log odds that are reported, before the bounds."""
     withdrawn: Array
@@ -114,7 +115,7 @@ class Calibrator(Struct, frozen=True):
         withheld = out_of_range(leads.log_g.max(axis=1))
         log10_lr = np.where(withheld, np.nan, self.ratios.log10_lr(final))
         p_values = self.null.p_values(standard[2]) if self.null else np.full(len(final), np.nan)
-        return Assessment(standard[1], fitted, final, withdrawn, log10_lr, p_values)
+        return Assessment(standard[1], whole, final, withdrawn, log10_lr, p_values)
 
 
 def _usual_allowance(leads: Leads) -> float:

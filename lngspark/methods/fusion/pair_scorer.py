@@ -67,21 +67,21 @@ class PairScorer(Struct, frozen=True):
     def verdict(self, measured: Measured) -> Verdict:
         """With no calibrator there is no ratio, and default thresholds decide."""
         found = self.assess(measured.search)
-        fitted, final, log10_lr = (
-            float(own[0]) for own in (found.fitted, found.final, found.log10_lr)
+        whole, final, log10_lr = (
+            float(own[0]) for own in (found.whole, found.final, found.log10_lr)
         )
         least = LEAST_WORDS_TO_DECIDE if self.calibrator else self.thresholds.least_words
         unlike = _unlike_background(*measured.log_g) if math.isnan(log10_lr) else None
         doubt = unlike or too_few_words(measured.fewest_words, least) or self._doubt(found)
         decision: Decision = "undecided" if doubt else "same" if final > 0 else "different"
-        score = float(score_of(fitted))
+        score = float(score_of(whole))
         if not self.calibrator:
             return Verdict(score, decision, doubt)
         ratios = self.calibrator.ratios
         reasons = doubt, Reason.BOUNDED.worded() if log10_lr in ratios.bounds else None
         reason = "; ".join(filter(None, reasons)) or None
         ratio = None if unlike else log10_lr
-        return Verdict(score, decision, reason, ratio, abs(fitted) < ratios.band)
+        return Verdict(score, decision, reason, ratio, abs(whole) < ratios.band)
 
     def _doubt(self, found: Assessment) -> str | None:
         """The largest allowance is named if they cost the decision, or a step of the verbal

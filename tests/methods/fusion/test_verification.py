@@ -182,7 +182,7 @@ def test_names_that_strangers_share_carry_no_claim(bloggers_model):
         results.append(
             lngspark.verify(naming(first, names), naming(second, names), model=bloggers_model)
         )
-    assert sum(result.explanation.evidence > 2.5 for result in results) > 20
+    assert sum(result.score > 0.9 for result in results) > 20
     assert sum(result.decision == "same" for result in results) <= 3
     assert any("such as names" in (result.reason or "") for result in results)
 
