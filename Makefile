@@ -5,7 +5,7 @@ JDK := $(CURDIR)/.java
 RUN := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
 # macOS has a `java` that only says that there is none, so run it to find out.
-ifneq ($(shell "$${JAVA_HOME:+$$JAVA_HOME/bin/}java" -version 2>&1 | grep -Ec 'version "(1[7-9]|[2-9][0-9])'),1)
+ifneq ($(shell "$${JAVA_HOME:+$$JAVA_HOME/bin/}java" -version 2>&1 | grep -Ec 'version "(2[5-9]|[3-9][0-9])'),1)
 RUN := JAVA_HOME="$(JDK)/lib/jvm" PATH="$(CURDIR)/$(VENV)/bin:$(JDK)/bin:$$PATH"
 NEEDS_JAVA := .java/bin/java
 endif
@@ -28,8 +28,8 @@ bench: $(NEEDS_JAVA) $(VENV)/.bench
 	$(RUN) python -m benchmarks $(ARGS)
 
 $(VENV)/bin/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo "lngspark needs Python 3.11 or newer. Name one: make PYTHON=python3.12"; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15))' || \
+		{ echo "lngspark needs Python 3.15 or newer. Name one: make PYTHON=python3.15"; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.product: pyproject.toml | $(VENV)/bin/python
@@ -42,9 +42,9 @@ $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(VENV)/bin/python
 
 .java/bin/java:
 	@conda=$$(command -v micromamba || command -v mamba || command -v conda) || { \
-		echo "Spark needs Java 17 or newer. Install it with:"; \
-		if [ "$$(uname)" = Darwin ]; then echo "  brew install --cask temurin@21"; \
-		elif command -v dnf >/dev/null; then echo "  sudo dnf install java-21-openjdk-headless"; \
-		else echo "  sudo apt-get install default-jre-headless"; fi; exit 1; }; \
+		echo "Spark needs Java 25. Install it with:"; \
+		if [ "$$(uname)" = Darwin ]; then echo "  brew install --cask temurin@25"; \
+		elif command -v dnf >/dev/null; then echo "  sudo dnf install java-25-openjdk-headless"; \
+		else echo "  sudo apt-get install openjdk-25-jre-headless"; fi; exit 1; }; \
 	"$$conda" create --yes --quiet --prefix "$(JDK)" --override-channels --channel conda-forge \
-		'openjdk>=17,<22'
+		'openjdk=25'

@@ -139,7 +139,7 @@ def _statistic(found, weights):
     shares = np.repeat(weights[has_links] / [own.true_pairs for own in mixed], sizes)
     offsets = 10 * np.repeat(np.eye(len(mixed)), sizes, axis=0)
     inputs = np.hstack([np.vstack([own.of_pairs for own in mixed]), offsets])
-    model = LogisticRegression(C=1000, fit_intercept=False, solver="newton-cholesky")
+    model = LogisticRegression(alpha=0.001, fit_intercept=False, solver="newton-cholesky")
     model.fit(inputs, right, shares * np.where(right, RIGHT_WEIGHT, 1))
     direction = model.coef_[0][: len(COEFFICIENTS)]
     # Friends are so many among the tweeters' strangers that those have no tail.
@@ -158,7 +158,9 @@ def _level(found, weights, coefficients):
     excess = np.maximum(wrong - FDR * links, 0) / (2 + 3 * FDR * links)
     gains = right / np.maximum(true_pairs, 3) - WRONG_WEIGHT * np.log1p(excess)
     blurs = [(BLUR[0] + BLUR[1] * own.accounts**-0.5) / STEP for own in found]
-    gains = np.array(list(map(partial(gaussian_filter1d, mode="nearest"), gains, blurs)))
+    gains = np.array(
+        list(map(partial(gaussian_filter1d, mode="nearest"), gains, blurs, strict=True))
+    )
     features = np.array([own.of_list for own in found])
     # The search runs on standardised features.
     scaling = np.diag(1 / np.append(1, features.std(axis=0)[1:]))

@@ -21,6 +21,7 @@ from lngspark.settings import Settings, make_settings
 from lngspark.storage.model import load_model
 from lngspark.text.normal import normalise
 from lngspark.text.problems import Problem
+lazy from lngspark.methods.lng.ensemble import Comparer, Ensemble
 
 __all__ = ["Result", "distance", "load_model", "verify"]
 
@@ -44,8 +45,6 @@ def distance(
     `language` is the texts that make the language profile of `d2` and `rlp`. Without it, the
     questioned and known texts do.
     """
-    from lngspark.methods.lng.ensemble import Comparer, Ensemble
-
     job = LibraryJob(
         make_settings(measures=[measure], n=[n], size=[size], unit=unit), LocalEngine()
     )

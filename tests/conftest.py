@@ -93,7 +93,7 @@ def cli(capsys, tmp_path, request, monkeypatch):
         arguments = [str(argument) for argument in arguments]
         if "local[2]" in arguments:
             session = request.getfixturevalue("spark_session")
-            monkeypatch.setattr("lngspark.execution.spark.session.Session", lambda *_: session)
+            monkeypatch.setattr("lngspark.cli.commands.Session", lambda *_: session)
         if "-o" not in arguments and arguments[0] not in ("evaluate", "report"):
             count += 1
             arguments += ["-o", str(tmp_path / f"out{count}")]

@@ -4,15 +4,24 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from lngspark.cli import display, options
 from lngspark.version import __version__
-
-if TYPE_CHECKING:
-    from lngspark.pipelines.run import Call, Cluster
+lazy from lngspark.execution.spark.session import Session
+lazy from lngspark.pipelines.evaluate import evaluate as run_evaluate
+lazy from lngspark.pipelines.index import index as run_index
+lazy from lngspark.pipelines.ingest import ingest as run_ingest
+lazy from lngspark.pipelines.link import link as run_link
+lazy from lngspark.pipelines.report import report as run_report
+lazy from lngspark.pipelines.run import Call, Cluster
+lazy from lngspark.pipelines.screen import screen as run_screen
+lazy from lngspark.pipelines.train import train as run_train
+lazy from lngspark.pipelines.verify import verify_case, verify_problems
+lazy from lngspark.reading.config import read_config
+lazy from lngspark.settings import make_settings
 
 
 class _InOrder(click.Group):
@@ -70,8 +79,6 @@ def verify(
     **flags: Any,
 ) -> None:
     """Did the author of the known texts write the questioned one?"""
-    from lngspark.pipelines.verify import verify_case, verify_problems
-
     if problems and not known and not questioned:
         if not flags["output"]:
             raise click.UsageError("A batch of PROBLEMS needs -o OUT.")
@@ -108,10 +115,8 @@ def screen(
     texts: str, authors: str | None, model: str | None, background: str | None, **flags: Any
 ) -> None:
     """Rank the listed authors for each of many texts."""
-    from lngspark.pipelines.screen import screen
-
     with _call(flags) as call:
-        run, results = screen(texts, authors, model, background, call)
+        run, results = run_screen(texts, authors, model, background, call)
     display.hits(results)
     display.closing(run)
 
@@ -129,10 +134,8 @@ def screen(
 @options.broadcast
 def link(accounts: str, model: str | None, background: str | None, **flags: Any) -> None:
     """Find accounts that one person writes, and group them."""
-    from lngspark.pipelines.link import link
-
     with _call(flags) as call:
-        run, results = link(accounts, model, background, call)
+        run, results = run_link(accounts, model, background, call)
     display.verdicts(results)
     display.closing(run)
 
@@ -147,12 +150,10 @@ def link(accounts: str, model: str | None, background: str | None, **flags: Any)
 @options.running
 def index(authors: str | None, remove: tuple[str, ...], **flags: Any) -> None:
     """Count known texts once. Run it again to add more."""
-    from lngspark.pipelines.index import index
-
     if not authors and not remove:
         raise click.UsageError("Give AUTHORS to add, or --remove AUTHOR.")
     with _call(flags) as call:
-        run = index(authors, remove, call)
+        run = run_index(authors, remove, call)
     display.closing(run)
 
 
@@ -168,10 +169,8 @@ def index(authors: str | None, remove: tuple[str, ...], **flags: Any) -> None:
 @options.running
 def train(inputs: tuple[str, ...], background: str | None, **flags: Any) -> None:
     """Learn a model, and cross-validate it."""
-    from lngspark.pipelines.train import train
-
     with _call(flags) as call:
-        run, model = train(inputs, background, call)
+        run, model = run_train(inputs, background, call)
     for figures in model.validation:
         display.table(figures.columns, figures.rows, figures.title)
     display.closing(run)
@@ -184,10 +183,8 @@ def train(inputs: tuple[str, ...], background: str | None, **flags: Any) -> None
 @options.running
 def ingest(source: str, **flags: Any) -> None:
     """Read texts or problems once, into Parquet."""
-    from lngspark.pipelines.ingest import ingest
-
     with _call(flags) as call:
-        run = ingest(source, call)
+        run = run_ingest(source, call)
     display.closing(run)
 
 
@@ -204,10 +201,8 @@ def ingest(source: str, **flags: Any) -> None:
 @options.running
 def evaluate(subject: Path, truth: Path, as_json: bool, **flags: Any) -> None:
     """Score a run, or an answers file, against the truth."""
-    from lngspark.pipelines.evaluate import evaluate
-
     with _call(flags) as call:
-        figures = evaluate(subject, truth, call.settings)
+        figures = run_evaluate(subject, truth, call.settings)
     click.echo(json.dumps(figures)) if as_json else display.figures(figures)
 
 
@@ -216,26 +211,18 @@ def evaluate(subject: Path, truth: Path, as_json: bool, **flags: Any) -> None:
 @click.option("--verbose", is_flag=True, help="Show tracebacks.")
 def report(folder: Path, verbose: bool) -> None:
     """Write OUT/report.html. After `evaluate`, it has the plots too."""
-    from lngspark.pipelines.report import report
-
-    click.echo(report(folder))
+    click.echo(run_report(folder))
 
 
 @contextmanager
-def _call(flags: dict[str, Any]) -> Iterator["Call"]:
-    from lngspark.pipelines.run import Call
-    from lngspark.reading.config import read_config
-    from lngspark.settings import make_settings
-
+def _call(flags: dict[str, Any]) -> Iterator[Call]:
     output, overwrite = flags.pop("output", None), bool(flags.pop("overwrite", False))
     verbose, submitted = flags.pop("verbose"), bool(click.get_current_context().obj)
     config = read_config(path) if (path := flags.pop("config")) else None
     settings = make_settings(config, **flags | {"include": flags["include"] or None})
     with display.ProgressBars() as progress:
 
-        def start_spark() -> "Cluster":
-            from lngspark.execution.spark.session import Session
-
+        def start_spark() -> Cluster:
             return Session(settings.master, submitted, verbose, progress)
 
         yield Call(settings, output, overwrite, start_spark, submitted, progress)

@@ -5,16 +5,19 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import click
+lazy import pyarrow as pa
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TimeElapsedColumn
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from lngspark.evidence.verbal import in_words
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from lngspark.pipelines.run import Run
+lazy from lngspark.pipelines.run import Run
+lazy from lngspark.storage.parts import best_first
 
 _ROWS_SHOWN = 20
 _QUIET_SECONDS = 2
@@ -27,11 +30,6 @@ def harmless(text: str) -> str:
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     rows = list(rows)
     grid = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     for place, name in enumerate(columns):
@@ -50,13 +48,11 @@ def verdict(row: dict[str, Any]) -> None:
         click.echo(f"{'in words':<11} {in_words(row['log10_lr'])}")
 
 
-def verdicts(results: "pa.Table") -> None:
+def verdicts(results: pa.Table) -> None:
     _head(results, results.column_names)
 
 
-def hits(results: "pa.Table") -> None:
-    from lngspark.storage.parts import best_first
-
+def hits(results: pa.Table) -> None:
     firsts = best_first(results.filter(results["rank"].to_numpy() == 1))
     _head(firsts, [name for name in firsts.column_names if name != "rank"])
 
@@ -69,7 +65,7 @@ def figures(report: dict[str, Any]) -> None:
     table(["measure", "value"], (row for row in report.items() if not isinstance(row[1], dict)))
 
 
-def closing(run: "Run") -> None:
+def closing(run: Run) -> None:
     lines = list(run.notes)
     for name, statistics in run.inputs.items():
         lines.append(f"{name}: {statistics.used:,} used, {statistics.skipped:,} skipped")
@@ -125,9 +121,6 @@ class ProgressBars:
 
     def _draw(self, line: str, done: int, total: int) -> None:
         if self._bars is None:
-            from rich.console import Console
-            from rich.progress import BarColumn, Progress, TimeElapsedColumn
-
             columns = BarColumn(), "{task.description}", TimeElapsedColumn()
             self._bars = Progress(*columns, console=Console(stderr=True), transient=True)
             self._bars.add_task(line)
@@ -136,7 +129,7 @@ class ProgressBars:
         self._bars.update(0, description=line, completed=done, total=total + 1e-9)
 
 
-def _head(results: "pa.Table", columns: list[str]) -> None:
+def _head(results: pa.Table, columns: list[str]) -> None:
     """The first rows. Empty columns go, and a reason that all rows share is said once."""
     shown = results.slice(0, _ROWS_SHOWN)
     reasons = set(shown["reason"].to_pylist()) if "reason" in columns else set()

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-F = TypeVar("F", bound=Callable[..., Any])
-Decorator = Callable[[F], F]
+type Decorator = Callable[[Any], Any]
 
 
 class _Commas(click.ParamType):  # type: ignore[type-arg, unused-ignore]
@@ -23,7 +22,7 @@ class _Commas(click.ParamType):  # type: ignore[type-arg, unused-ignore]
             self.fail(f"{value!r} is not a list like 3,4,5", param, ctx)
 
 
-def _group(*options: Decorator[Any]) -> Decorator[Any]:
+def _group(*options: Decorator) -> Decorator:
     def apply(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)
@@ -32,18 +31,18 @@ def _group(*options: Decorator[Any]) -> Decorator[Any]:
     return apply
 
 
-def _flag(name: str, text: str) -> Decorator[Any]:
+def _flag(name: str, text: str) -> Decorator:
     return click.option(name, is_flag=True, default=None, help=text)
 
 
-def output(what: str, required: bool = True) -> Decorator[Any]:
+def output(what: str, required: bool = True) -> Decorator:
     return _group(
         click.option("-o", "--output", metavar=what, required=required, help="Folder to write."),
         _flag("--overwrite", "Replace what lngspark wrote there earlier."),
     )
 
 
-def method(choices: str) -> Decorator[Any]:
+def method(choices: str) -> Decorator:
     return click.option("--method", metavar="M", help=choices)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lngspark.kernels.jit import Array
+lazy from lngspark.evidence.metrics import NO_ANSWER, c_at_1
 
 _ABSTENTIONS = (0.02, 0.04, 0.07, 0.1, 0.15, 0.2)
 _CONVERGED = 1e-14
@@ -50,8 +51,6 @@ def balanced_loss(truth: Array, log_odds: Array) -> float:
 
 def best_band(margins: Array, truth: Array) -> float:
     """The size of margin below which not answering gives the best c@1."""
-    from lngspark.evidence.metrics import NO_ANSWER, c_at_1
-
     widths = np.quantile(abs(margins), _ABSTENTIONS)
     figures = [c_at_1(truth, np.where(abs(margins) <= w, NO_ANSWER, margins > 0)) for w in widths]
     return float(widths[np.argmax(figures)])

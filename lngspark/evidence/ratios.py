@@ -76,7 +76,7 @@ class Ratios(Line, frozen=True, dict=True):
     @classmethod
     def fit(
         cls, trials: Scored, independent: tuple[int, int], prior: Line, share: float = 1
-    ) -> "Ratios":
+    ) -> Ratios:
         """Logistic regression, drawn towards a usual line when trials are few.
 
         `independent` counts the target and the non-target trials that are not repeats of each
@@ -87,7 +87,7 @@ class Ratios(Line, frozen=True, dict=True):
         precision, weight = _PRIOR_PRECISION * [(1.8 / prior.slope) ** 2, 1], sum(independent)
         floor, full = float(values[~truth].mean()), float(np.quantile(sizes[~shortened], 0.9))
 
-        def fitted(reach: Reach) -> tuple[float, "Ratios"]:
+        def fitted(reach: Reach) -> tuple[float, Ratios]:
             leads, scales = reach.margins(values, sizes, prior.threshold), reach.at(sizes) ** 2
             slope, offset = fit_logistic(leads, truth, weight, usual, precision, _STEPS, scales)
             slope = max(float(slope), prior.slope / 100)

@@ -42,7 +42,7 @@ class Searches(NamedTuple):
     """The amount of text on which the comparison rests, in any one unit."""
 
     @classmethod
-    def join(cls, parts: "list[Searches]") -> "Searches":
+    def join(cls, parts: list[Searches]) -> Searches:
         width = min(part.closeness.shape[1] for part in parts)
         narrowed = ((p.closeness[:, :width], p.traits[:, :width], *p[2:]) for p in parts)
         return cls(*map(np.concatenate, zip(*narrowed, strict=True)))
@@ -58,17 +58,17 @@ class Searches(NamedTuple):
             return np.full((*self.closeness.shape, 2), -np.inf)
         return self.traits[..., [AUTHOR_KIND, TEXT_KIND]].astype(float)
 
-    def take(self, rows: Array) -> "Searches":
+    def take(self, rows: Array) -> Searches:
         return Searches(*(column[rows] for column in self))
 
-    def at_ranks(self, ranks: Array) -> "Searches":
+    def at_ranks(self, ranks: Array) -> Searches:
         """With these candidates of each text, by `[text, place]`."""
         texts = np.arange(len(self.chars))[:, None]
         return self._replace(
             closeness=self.closeness[texts, ranks], traits=self.traits[texts, ranks]
         )
 
-    def with_whole_authors(self) -> "Searches":
+    def with_whole_authors(self) -> Searches:
         """For a list's target trials, whose first candidate has lost a source and seems atypical
         for that alone. The second candidate's typicality stands in for theirs."""
         traits = self.traits.copy()
@@ -88,15 +88,15 @@ class Trials(NamedTuple):
     """Whether a trial is another one again, with less text."""
 
     @classmethod
-    def of(cls, searches: Searches, writers: Array, right: Array) -> "Trials":
+    def of(cls, searches: Searches, writers: Array, right: Array) -> Trials:
         return cls(searches, writers, right, np.zeros(len(right), bool))
 
     @classmethod
-    def join(cls, parts: "list[Trials]") -> "Trials":
+    def join(cls, parts: list[Trials]) -> Trials:
         searches, *rest = zip(*parts, strict=True)
         return cls(Searches.join(list(searches)), *map(np.concatenate, rest))
 
-    def take(self, rows: Array) -> "Trials":
+    def take(self, rows: Array) -> Trials:
         return Trials(self.searches.take(rows), *(column[rows] for column in self[1:]))
 
     @property

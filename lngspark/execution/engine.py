@@ -9,13 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-U = TypeVar("U")
-T_co = TypeVar("T_co", covariant=True)
 
 PARTITION_BYTES = 64 * 2**20
 _REDUCE_FAN_IN = 32
@@ -43,17 +39,17 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-class Shared(Protocol[T_co]):
+class Shared[T](Protocol):
     """A value sent once to each worker: Spark's broadcast."""
 
     @property
-    def value(self) -> T_co: ...
+    def value(self) -> T: ...
 
     def unpersist(self) -> None: ...
 
 
 @dataclass(frozen=True)
-class Held(Generic[T]):
+class Held[T]:
     """A shared value that needs no sending, or that travels with the function using it."""
 
     value: T
@@ -62,24 +58,24 @@ class Held(Generic[T]):
         """Nothing was copied, so there is nothing to free."""
 
 
-class Shards(ABC, Generic[T]):
+class Shards[T](ABC):
     """A lazy, partitioned collection."""
 
     partitions: int
 
     @abstractmethod
-    def map_partitions(self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> "Shards[U]":
+    def map_partitions[U](self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> Shards[U]:
         """`function` gets a partition's number and its items."""
 
     @abstractmethod
-    def shuffle(self, partitions: int) -> "Shards[Any]":
+    def shuffle(self, partitions: int) -> Shards[Any]:
         """From pairs of a partition's number and an item, each item in that partition."""
 
     @abstractmethod
-    def union(self, other: "Shards[T]") -> "Shards[T]": ...
+    def union(self, other: Shards[T]) -> Shards[T]: ...
 
     @abstractmethod
-    def keep(self) -> "Shards[T]":
+    def keep(self) -> Shards[T]:
         """Compute these items once, however often they are used."""
 
     @abstractmethod
@@ -93,16 +89,16 @@ class Shards(ABC, Generic[T]):
     def stream(self) -> Iterator[T]:
         """Like `collect`, holding one partition at a time."""
 
-    def finish(self, stage: str) -> "Shards[T]":
+    def finish(self, stage: str) -> Shards[T]:
         """`keep` these items and compute them now, so that what they are made from can be freed."""
         kept = self.keep()
         kept.map(lambda _: None).collect(stage)
         return kept
 
-    def flat_map(self, function: Callable[[T], Iterable[U]]) -> "Shards[U]":
+    def flat_map[U](self, function: Callable[[T], Iterable[U]]) -> Shards[U]:
         return self.map_partitions(lambda _, items: (new for old in items for new in function(old)))
 
-    def map(self, function: Callable[[T], U]) -> "Shards[U]":
+    def map[U](self, function: Callable[[T], U]) -> Shards[U]:
         return self.map_partitions(lambda _, items: map(function, items))
 
     def reduce(self, combine: Callable[[list[T]], T], stage: str) -> T:
@@ -136,11 +132,11 @@ class Engine(ABC):
         """How many tasks run at once."""
 
     @abstractmethod
-    def spread(self, items: Sequence[T]) -> Shards[T]:
+    def spread[T](self, items: Sequence[T]) -> Shards[T]:
         """One partition per item."""
 
     @abstractmethod
-    def share(self, value: T) -> Shared[T]: ...
+    def share[T](self, value: T) -> Shared[T]: ...
 
     def share_budget(self, megabytes: float) -> int:
         return min(int(megabytes * 2**20), self.largest_share)
@@ -149,7 +145,7 @@ class Engine(ABC):
         """Enough partitions for `size` bytes, in whole waves of tasks."""
         return asked or self.slots * max(1, -(-size // (PARTITION_BYTES * self.slots)))
 
-    def run_each(
+    def run_each[T, U](
         self, function: Callable[[Any, T], U], common: Any, items: Sequence[T], stage: str
     ) -> list[U]:
         """`function(common, item)` for each item, in parallel and in order."""

@@ -6,17 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from lngspark.execution.engine import (
-    Engine,
-    Held,
-    Progress,
-    Shards,
-    Shared,
-    T,
-    U,
-    one_thread,
-    silent,
-)
+from lngspark.execution.engine import Engine, Held, Progress, Shards, Shared, one_thread, silent
 
 
 class LocalEngine(Engine):
@@ -26,26 +16,20 @@ class LocalEngine(Engine):
 
     def __init__(self, progress: Progress = silent) -> None:
         self.progress = progress
-        self._slots = _usable_cores()
+        self._slots = os.process_cpu_count() or 1
 
     @property
     def slots(self) -> int:
         return self._slots
 
-    def spread(self, items: Sequence[T]) -> Shards[T]:
+    def spread[T](self, items: Sequence[T]) -> Shards[T]:
         return _LocalShards(self, len(items), lambda number: [items[number]], [])
 
-    def share(self, value: T) -> Shared[T]:
+    def share[T](self, value: T) -> Shared[T]:
         return Held(value)
 
 
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-class _LocalShards(Shards[T]):
+class _LocalShards[T](Shards[T]):
     def __init__(
         self,
         engine: LocalEngine,
@@ -57,7 +41,7 @@ class _LocalShards(Shards[T]):
         self._engine, self._compute, self._shuffles = engine, compute, shuffles
         self._kept: dict[int, list[T]] = {}
 
-    def map_partitions(self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> Shards[U]:
+    def map_partitions[U](self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> Shards[U]:
         def compute(number: int) -> Iterable[U]:
             return function(number, iter(self._compute(number)))
 

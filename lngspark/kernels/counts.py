@@ -30,25 +30,25 @@ class Counts(NamedTuple):
         order = np.argsort(keys)
         return _columns(self.offsets, self.keys.ravel(), self.counts, keys[order], order)
 
-    def take(self, rows: Array) -> "Counts":
+    def take(self, rows: Array) -> Counts:
         return self.pool(rows, np.arange(len(rows) + 1))
 
-    def pool(self, rows: Array, bounds: Array) -> "Counts":
+    def pool(self, rows: Array, bounds: Array) -> Counts:
         """Row g of the result adds up `rows[bounds[g]:bounds[g + 1]]`."""
         return Counts(*_pool(*self, np.asarray(rows, np.int64), np.asarray(bounds, np.int64)))
 
-    def thinned(self, shares: Array, seeds: Array) -> "Counts":
+    def thinned(self, shares: Array, seeds: Array) -> Counts:
         """Each use in a row stays with the probability of its share, by the row's own seed."""
         counts = _thinned(self.offsets, self.counts, shares, seeds)
         return self._replace(counts=counts).only(counts > 0)
 
-    def only(self, entries: Array) -> "Counts":
+    def only(self, entries: Array) -> Counts:
         """Those in this mask."""
         kept = np.flatnonzero(entries)
         keys = self.keys.take(kept, axis=0)
         return Counts(np.searchsorted(kept, self.offsets), keys, self.counts[kept])
 
-    def pool_all(self) -> "Counts":
+    def pool_all(self) -> Counts:
         return self.pool(np.arange(self.rows), np.array([0, self.rows]))
 
 

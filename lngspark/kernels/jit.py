@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy.typing as npt
 
 Array = npt.NDArray[Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use. No fast-math: results must not depend on how work is split."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     # An executor may have no writable folder. It then compiles once per process.
@@ -20,6 +19,6 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A step of a kernel's inner loop, where a call would cost more than the step."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

@@ -18,7 +18,7 @@ class KeySet(NamedTuple):
     """How many keys the earlier words of `bits` hold."""
 
     @classmethod
-    def of(cls, keys: Array, key_bits: int) -> "KeySet":
+    def of(cls, keys: Array, key_bits: int) -> KeySet:
         bits = np.zeros(2**key_bits // 64, np.uint64)
         _set_bits(keys, bits)
         return cls(bits, np.append(0, np.cumsum(np.bitwise_count(bits))).astype(np.uint32))

@@ -25,7 +25,7 @@ class Numbered(NamedTuple):
     numbers: Array
     values: Array
 
-    def rows(self, start: int, stop: int) -> "Numbered":
+    def rows(self, start: int, stop: int) -> Numbered:
         return self._replace(offsets=self.offsets[start : stop + 1])
 
 

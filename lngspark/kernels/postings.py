@@ -28,7 +28,7 @@ class InvertedIndex(NamedTuple):
     rows: int
 
     @classmethod
-    def of(cls, offsets: Array, keys: Array, values: Array) -> "InvertedIndex":
+    def of(cls, offsets: Array, keys: Array, values: Array) -> InvertedIndex:
         rows = len(offsets) - 1
         bits = max(min(_MOST_BUCKET_BITS, len(keys).bit_length()), rows.bit_length())
         # NumPy asks for huge pages, which Numba doesn't, and look-ups land all over these.

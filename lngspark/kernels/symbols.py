@@ -23,22 +23,22 @@ class Sequences(NamedTuple):
     def rows(self) -> int:
         return len(self.bounds) - 1
 
-    def only(self, kept: Array) -> "Sequences":
+    def only(self, kept: Array) -> Sequences:
         places = np.flatnonzero(kept)
         bounds = np.searchsorted(places, self.bounds)
         return Sequences(self.symbols[places], bounds, self.starts[places], self.ends[places])
 
-    def grams(self, n: int | Array, salt: int = 0) -> "Sequences":
+    def grams(self, n: int | Array, salt: int = 0) -> Sequences:
         """A hash for each run of n symbols inside one row. Each row can have its own n."""
         symbols, lengths = self.symbols.astype(np.uint64, copy=False), np.full(self.rows, n)
         return Sequences(*_grams(symbols, *self[1:], lengths, salt))
 
-    def after(self, context: "Sequences") -> "Sequences":
+    def after(self, context: Sequences) -> Sequences:
         """Each symbol mixed into the previous one of `context`, or into 0 at a row's start."""
         symbols, starts = _after(context.symbols, context.starts, self.symbols, *self[1:3])
         return self._replace(symbols=symbols, starts=starts)
 
-    def runs(self, closes: Array) -> "Sequences":
+    def runs(self, closes: Array) -> Sequences:
         """A hash for each run of symbols up to one that `closes` it."""
         symbols, starts = _runs(self.symbols, self.bounds, self.starts, closes)
         return self._replace(symbols=symbols, starts=starts).only(closes)

@@ -18,7 +18,7 @@ class TopK(NamedTuple):
     ids: Array
 
     @classmethod
-    def empty(cls, queries: int, k: int) -> "TopK":
+    def empty(cls, queries: int, k: int) -> TopK:
         return cls(np.full((queries, k), np.inf), np.full((queries, k), EMPTY, np.int32))
 
     def offer(self, costs: Array, ids: Array) -> None:
@@ -33,7 +33,7 @@ class TopK(NamedTuple):
         """
         return _offer_each(*self, offsets, np.ascontiguousarray(costs, float), ids)
 
-    def rows(self, queries: slice) -> "TopK":
+    def rows(self, queries: slice) -> TopK:
         """A view, through which offers reach these queries."""
         return TopK(self.costs[queries], self.ids[queries])
 

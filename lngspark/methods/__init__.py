@@ -1,13 +1,11 @@
 """The table of methods. A method's code is imported only when it is asked for."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lngspark.errors import InputError
-
-if TYPE_CHECKING:
-    from lngspark.methods.screener import Screener
-    from lngspark.methods.verifier import Verifier
+lazy from lngspark.methods.screener import Screener
+lazy from lngspark.methods.verifier import Verifier
 
 DEFAULT = "fusion"
 VERIFIERS = {
@@ -22,12 +20,12 @@ SCREENERS = {
 }
 
 
-def verifier_type(method: str | None) -> "type[Verifier]":
+def verifier_type(method: str | None) -> type[Verifier]:
     found: type[Verifier] = _load(VERIFIERS, method, "Verification")
     return found
 
 
-def screener_type(method: str | None) -> "type[Screener]":
+def screener_type(method: str | None) -> type[Screener]:
     found: type[Screener] = _load(SCREENERS, method, "Screening")
     return found
 

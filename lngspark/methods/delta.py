@@ -37,13 +37,13 @@ class Moments(NamedTuple):
     most: Array
 
     @classmethod
-    def of(cls, frequencies: Array) -> "Moments":
+    def of(cls, frequencies: Array) -> Moments:
         high, rest = np.divmod(np.stack([frequencies, frequencies**2]) * _LIMB, 1)
         limbs = np.stack([high, np.rint(rest * _LIMB)]).astype(np.int64).sum(axis=2)
         return cls(len(frequencies), limbs, frequencies.min(axis=0), frequencies.max(axis=0))
 
     @classmethod
-    def total(cls, parts: list["Moments"]) -> "Moments":
+    def total(cls, parts: list[Moments]) -> Moments:
         texts, limbs, least, most = zip(*parts, strict=True)
         return cls(sum(texts), np.sum(limbs, 0), np.min(least, 0), np.max(most, 0))
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import numpy as np
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from lngspark.kernels.jit import Array
 from lngspark.text.problems import Problem
@@ -37,9 +39,6 @@ def assign_folds(problems: Sequence[Problem], folds: int) -> Array:
 
 def components(keys: Sequence[Iterable[Hashable]]) -> Array:
     """A number for each row, the same for rows that are linked by shared keys."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     first_with: dict[Hashable, int] = {}
     edges = [(row, first_with.setdefault(key, row)) for row, own in enumerate(keys) for key in own]
     edges.append((0, 0))

@@ -7,7 +7,7 @@ counts it learns a `Scorer`, which makes their profiles and ranks them for each 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from msgspec import Struct
@@ -21,7 +21,6 @@ from lngspark.reasons import Reason
 from lngspark.settings import Settings
 from lngspark.text.language import UNKNOWN
 
-T = TypeVar("T")
 NOBODY = -1
 _DISTANCE_BUFFER_BYTES = 32 * 2**20
 
@@ -37,10 +36,10 @@ class Corpus(Protocol):
         """How many authors are on the list."""
 
     @property
-    def sample(self) -> "Sample":
+    def sample(self) -> Sample:
         """As many authors as fit in the method's `sample_chars`."""
 
-    def fold(self, measure: Callable[[Tally], T], combine: Callable[[list[T]], T]) -> T:
+    def fold[T](self, measure: Callable[[Tally], T], combine: Callable[[list[T]], T]) -> T:
         """Measure every batch of texts, and combine the measurements in any order."""
 
 
@@ -57,18 +56,18 @@ class Sample(NamedTuple):
     listed: int
 
     @classmethod
-    def of(cls, tally: Tally, authors: Array) -> "Sample":
+    def of(cls, tally: Tally, authors: Array) -> Sample:
         numbers = np.unique(authors)
         return cls(tally, authors, np.arange(len(authors)), numbers, UNKNOWN, len(numbers))
 
     @property
-    def sample(self) -> "Sample":
+    def sample(self) -> Sample:
         return self
 
-    def fold(self, measure: Callable[[Tally], T], combine: Callable[[list[T]], T]) -> T:
+    def fold[T](self, measure: Callable[[Tally], T], combine: Callable[[list[T]], T]) -> T:
         return measure(self.tally)
 
-    def only(self, rows: Array) -> "Sample":
+    def only(self, rows: Array) -> Sample:
         """These rows as a list of their own, which stands for as large a part of the whole."""
         numbers, authors = np.unique(self.authors[rows], return_inverse=True)
         tally, sources = take_rows(self.tally, rows), self.sources[rows]

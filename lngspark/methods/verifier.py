@@ -45,7 +45,7 @@ class Verdict:
     left_out: Sequence[LeftOut] = ()
 
     @classmethod
-    def unscored(cls, reason: str) -> "Verdict":
+    def unscored(cls, reason: str) -> Verdict:
         return cls(0.5, "undecided", reason)
 
     @property

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import pyarrow as pa
 
@@ -14,14 +14,13 @@ from lngspark.reading.sources import Tree
 from lngspark.reading.statistics import InputStatistics
 from lngspark.settings import Settings
 
-T = TypeVar("T")
 Tables = dict[str, pa.Table]
 """A batch of rows for each folder of an output."""
 Audited = tuple[Tables, InputStatistics]
 
 
 @dataclass(frozen=True)
-class Input(Generic[T]):
+class Input[T]:
     """Files to read, or batches of the records or cases that a shell has made of its own input."""
 
     name: str

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
+lazy from tempfile import TemporaryDirectory
 
 import msgspec
 import pyarrow as pa
@@ -26,6 +27,7 @@ from lngspark.settings import IN_PROCESS, Settings
 from lngspark.storage.parts import PartWriter, seal
 from lngspark.storage.staging import staged, write_whole
 from lngspark.version import __version__
+lazy from lngspark.report.folder import write_report
 
 _MOST_BYTES_IN_PROCESS = 128 * 2**20
 """Of the inputs' files. Up to here, Spark takes longer to start than it could save."""
@@ -201,8 +203,6 @@ def running(
     paths = [local_path(location) for location in [*locations, *also_read] if location]
     with ExitStack() as stack:
         if call.output is None:
-            from tempfile import TemporaryDirectory
-
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="lngspark-")))
         elif target := local_path(call.output):
             folder = stack.enter_context(staged(target, call.overwrite, filter(None, paths)))
@@ -213,8 +213,6 @@ def running(
         yield run
         run.record = run.finish()
         if call.output and run.overview:
-            from lngspark.report.folder import write_report
-
             write_report(folder, run.record, run.overview)
         run.stack.close()
         write_whole(folder / RUN_FILE, json.dumps(run.record, indent=2).encode() + b"\n")

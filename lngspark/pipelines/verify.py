@@ -71,7 +71,7 @@ def verify_case(
         given = prepare.model(run, model)
         name, text = questioned_text(run, run.input("questioned", questioned))
         names = ["known"] if len(known) == 1 else [f"known {i + 1}" for i in range(len(known))]
-        inputs = map(run.input, names, known)
+        inputs = map(run.input, names, known, strict=True)
         problem = Problem(name, [own for each in inputs for own in known_texts(run, each)], text)
         verifier = _verifier(run, given, background)
         with run.stage("scoring"), one_thread():

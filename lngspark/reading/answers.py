@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from lngspark.errors import InputError
 from lngspark.reading.sources import Source, Tree
 
-T = TypeVar("T")
 _YES_OR_NO = {"Y": True, "N": False, "TRUE": True, "FALSE": False, "1": True, "0": False}
 
 
@@ -30,7 +29,7 @@ def parse_answers(text: str, name: str) -> dict[str, Answer]:
     return _parse(text, name, "an id and a score from 0 to 1", "value", _answer_line, _answer)
 
 
-def _parse(
+def _parse[T](
     text: str,
     name: str,
     expected: str,
@@ -46,7 +45,7 @@ def _parse(
                 key, value = str(row["id"]).strip(), from_json(row[field])
             else:
                 key, value = from_line(line)
-        except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+        except ValueError, LookupError, TypeError, OverflowError, RecursionError:
             raise InputError(f"{name}, line {number}: expected {expected}.") from None
         if values.setdefault(key, value) != value:
             raise InputError(f"{name}, line {number}: {key} is listed twice, differently.")

@@ -1,14 +1,11 @@
 """PAN's attribution collections of 2018 and 2019."""
 
-from typing import TypeVar
-
 import msgspec
 from msgspec import Struct
 
 from lngspark.errors import InputError
 from lngspark.reading.sources import Tree
 
-T = TypeVar("T")
 UNKNOWN_AUTHOR = "<UNK>"
 TRUTH_FILE = "ground-truth.json"
 
@@ -82,7 +79,7 @@ def parse_predictions(text: str, name: str) -> dict[str, str]:
     return {row.unknown_text: row.predicted_author for row in reversed(rows)}
 
 
-def _parse(text: str, name: str, shape: type[T]) -> T:
+def _parse[T](text: str, name: str, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(text, type=shape)
     except (msgspec.DecodeError, RecursionError) as error:

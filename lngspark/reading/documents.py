@@ -100,7 +100,7 @@ def read_part(source: Source, columns: list[str] | None = None) -> pa.Table:
     try:
         with source.open() as stream:
             return open_parquet(stream).read(columns, use_threads=False)
-    except (pa.ArrowException, OSError, Unreadable):
+    except pa.ArrowException, OSError, Unreadable:
         raise InputError(f"{source.location} is damaged. Make it again from its texts.") from None
 
 

@@ -20,6 +20,7 @@ from lngspark.reading.records import Record
 from lngspark.reading.rows import Columns, Row, delimited_rows, json_rows, parquet_rows
 from lngspark.reading.sources import Source
 from lngspark.settings import Settings
+lazy from lngspark.reading.mail import mailbox_messages, message_prose
 
 KINDS = (
     "documents (.txt, .md, .docx, .pdf, .html, .eml, .mbox), "
@@ -130,8 +131,6 @@ def _contents(file: _File, settings: Settings) -> Iterator[Record]:
             rows, "" if file.alone else f"{file.name}:", settings, file.needed
         )
     elif file.suffix == ".mbox":
-        from lngspark.reading.mail import mailbox_messages
-
         with _unpacked(file) as stream:
             for number, data in enumerate(mailbox_messages(stream), 1):
                 name, opener = f"{file.name}:{number}", partial(io.BytesIO, data)
@@ -152,8 +151,6 @@ def _document(file: _File, encoding: str | None) -> tuple[str, str | None]:
     if file.suffix == ".pdf":
         return office.pdf_prose(data), None
     if file.suffix == ".eml":
-        from lngspark.reading.mail import message_prose
-
         return message_prose(data, encoding)
     text, name = decode(data, encoding)
     return _FROM_TEXT.get(file.suffix, str)(text), name

@@ -3,6 +3,9 @@
 import re
 from collections import Counter
 
+lazy from markdown_it import MarkdownIt
+lazy from selectolax.lexbor import LexborHTMLParser
+
 from lngspark.errors import Unreadable
 from lngspark.reading.limits import MARKUP_DEPTH
 
@@ -26,8 +29,6 @@ _PARAGRAPH, _LINE = "\ufdd0", "\ufdd1"
 
 
 def html_prose(html: str) -> str:
-    from selectolax.lexbor import LexborHTMLParser
-
     _check_depth(html)
     page = LexborHTMLParser(html)
     for node in reversed(page.css(f"{_NOT_PROSE}, {_MAIL_ADDITIONS}")):
@@ -45,8 +46,6 @@ def html_prose(html: str) -> str:
 
 
 def markdown_prose(text: str) -> str:
-    from markdown_it import MarkdownIt
-
     text = re.sub(
         r"\A---\r?\n(?:.*\n){0,100}?---\r?\n", "", text
     )  # A site generator's front matter.

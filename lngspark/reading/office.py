@@ -10,6 +10,13 @@ from itertools import chain, islice
 from typing import IO, Any
 from zipfile import ZipFile
 
+lazy import docx
+lazy import openpyxl
+lazy import pypdfium2 as pdfium
+lazy from docx.oxml.ns import nsmap, qn
+lazy from lxml.etree import XPath
+lazy from openpyxl.utils.escape import unescape
+
 from lngspark.errors import Unreadable
 from lngspark.reading.limits import PDF_PAGES, TEXT_CHARS, Allowance, check_size
 from lngspark.reading.rows import HEADER_WITHIN, Columns, Row, grid_rows
@@ -22,10 +29,6 @@ _PDFIUM_IS_NOT_THREAD_SAFE = threading.Lock()
 
 def word_prose(stream: IO[bytes], allowance: Allowance) -> str:
     """The body, with its tables. Page headers, footnotes and comments are not in it."""
-    import docx
-    from docx.oxml.ns import nsmap, qn
-    from lxml.etree import XPath
-
     check_size(_unpacked_xml(stream, allowance))
     runs = XPath(_RUNS, namespaces=nsmap)
     paragraphs = docx.Document(stream).element.body.iter(qn("w:p"))
@@ -34,8 +37,6 @@ def word_prose(stream: IO[bytes], allowance: Allowance) -> str:
 
 
 def pdf_prose(data: bytes) -> str:
-    import pypdfium2 as pdfium
-
     pages, chars = [], 0
     with _PDFIUM_IS_NOT_THREAD_SAFE:
         try:
@@ -61,8 +62,6 @@ def pdf_prose(data: bytes) -> str:
 
 def workbook_rows(stream: IO[bytes], columns: Columns, allowance: Allowance) -> Iterator[Row]:
     """From every sheet. Past the first that has the columns, rows carry their sheet's name."""
-    import openpyxl
-
     _unpacked_xml(stream, allowance)
     warnings.filterwarnings("ignore", module="openpyxl")  # About styles and the like.
     found = False
@@ -83,8 +82,6 @@ def workbook_rows(stream: IO[bytes], columns: Columns, allowance: Allowance) -> 
 
 
 def _cell_value(cell: Any) -> object:
-    from openpyxl.utils.escape import unescape
-
     if isinstance(cell.value, int) and re.fullmatch("0+", cell.number_format):
         return str(cell.value).zfill(len(cell.number_format))  # 7, shown as 007.
     return (

@@ -70,7 +70,7 @@ class Tree:
         kept = (file for file in files if not _BOOKKEEPING.fullmatch(file.base_name))
         self.files = sorted(kept, key=lambda file: file.name)
 
-    def with_files(self, files: list[Source]) -> "Tree":
+    def with_files(self, files: list[Source]) -> Tree:
         part = copy.copy(self)
         part.files = files
         vars(part).pop("pieces", None)
@@ -123,7 +123,7 @@ class Tree:
 def parse_run(data: bytes) -> dict[str, Any]:
     try:
         run = json.loads(data)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return run if isinstance(run, dict) and run.get("program") == "lngspark" else {}
 
@@ -213,7 +213,7 @@ def _pieces(file: Source) -> list[Source]:
     try:
         with file.open() as stream:
             metadata = pq.read_metadata(stream)
-    except (pa.ArrowException, OSError, Unreadable):
+    except pa.ArrowException, OSError, Unreadable:
         return [file]  # The task that reads it gives the reason.
     pieces, first, size = [], 0, 0
     for group in range(metadata.num_row_groups):

@@ -35,7 +35,7 @@ class InputStatistics:
     """A sum of SHA-256 values, so that neither order nor partitioning changes it."""
 
     @classmethod
-    def of_documents(cls, documents: pa.Table) -> "InputStatistics":
+    def of_documents(cls, documents: pa.Table) -> InputStatistics:
         statistics = cls()
         kept = usable(documents, "doc_id", "author", "digest", "encoding", "language")
         statistics.encodings.update(filter(None, kept["encoding"].to_pylist()))
@@ -49,7 +49,7 @@ class InputStatistics:
         return statistics
 
     @classmethod
-    def of_cases(cls, cases: Iterable[Case]) -> "InputStatistics":
+    def of_cases(cls, cases: Iterable[Case]) -> InputStatistics:
         """`used` counts problems that can be scored, and `skipped` the files or rows that can't."""
         statistics = cls()
         for case in cases:
@@ -60,7 +60,7 @@ class InputStatistics:
         return statistics
 
     @classmethod
-    def total(cls, parts: Iterable["InputStatistics"]) -> "InputStatistics":
+    def total(cls, parts: Iterable[InputStatistics]) -> InputStatistics:
         total = cls()
         for part in parts:
             total.used += part.used

@@ -24,7 +24,7 @@ def write_report(folder: Path, run: dict[str, Any], overview: Overview | None = 
     """With no `overview`, it is made from the folder's results."""
     try:
         page = _page(folder, run, overview)
-    except (msgspec.DecodeError, json.JSONDecodeError, UnicodeError):
+    except msgspec.DecodeError, json.JSONDecodeError, UnicodeError:
         raise InputError(f"{folder} is damaged.") from None
     write_whole(folder / REPORT_FILE, page.encode())
     return folder / REPORT_FILE

@@ -14,6 +14,7 @@ from lngspark.settings import Settings
 from lngspark.text.normal import digest
 from lngspark.text.problems import Problem
 from lngspark.version import __version__
+lazy from lngspark.report.case import case_page
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,8 +36,6 @@ class Result(Verdict):
         return self._html(whole_page=False)
 
     def _html(self, whole_page: bool) -> str:
-        from lngspark.report.case import case_page
-
         inputs = {}
         for name, texts in (
             ("known", self.problem.known),

@@ -38,14 +38,14 @@ class Index:
     has_shingles: bool
 
     @classmethod
-    def open(cls, tree: Tree, settings: Settings) -> "Index":
+    def open(cls, tree: Tree, settings: Settings) -> Index:
         run = tree.run
         check_format(run, tree.root, "index", "an index", INDEX_FORMAT)
         kind = screener_type(str(run.get("method")))
         try:
             screener, sizes = msgspec.convert(run["counting"], kind), dict(run["parts"])
             generation = int(run["generation"])
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise InputError(f"The index {tree.root} is damaged: run.json is incomplete.") from None
         parts = [file for file in tree.files if file.name in sizes]
         if {part.name: part.size for part in parts} != sizes:
@@ -87,7 +87,7 @@ def _holds_counts(tree: Tree, part: Source) -> bool:
         stream = part.open() if local_path(part.location) else io.BytesIO(tree.read_bytes(part))
         with stream:
             return {"digest", "keys_0", "counts_0"} <= set(pq.read_schema(stream).names)
-    except (pa.ArrowException, OSError, Unreadable):
+    except pa.ArrowException, OSError, Unreadable:
         return False
 
 

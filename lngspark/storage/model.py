@@ -4,7 +4,7 @@ import hashlib
 import zlib
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,8 +14,8 @@ from lngspark.execution.engine import one_thread
 from lngspark.methods import verifier_type
 from lngspark.methods.verifier import Verifier
 from lngspark.storage.staging import read_run
+lazy from lngspark.storage.format1 import FusionFormat1
 
-T = TypeVar("T")
 MODEL_FORMAT = 2
 _FILE = "model.msgpack.z"
 
@@ -42,12 +42,10 @@ def load_model(path: str | PathLike[str]) -> Verifier:
             raise ValueError
         data = zlib.decompress(data)
         if (run["format"], kind.method) == (1, "fusion"):
-            from lngspark.storage.format1 import FusionFormat1
-
             with one_thread():
                 return _decode(data, FusionFormat1).migrated()
         return _decode(data, kind)
-    except (OSError, ValueError, LookupError, TypeError, zlib.error, msgspec.DecodeError):
+    except OSError, ValueError, LookupError, TypeError, zlib.error, msgspec.DecodeError:
         raise InputError(f"The model {folder} is damaged. Copy or train it again.") from None
 
 
@@ -63,7 +61,7 @@ def check_format(run: dict[str, Any], folder: object, command: str, what: str, n
         )
 
 
-def _decode(data: bytes, kind: type[T]) -> T:
+def _decode[T](data: bytes, kind: type[T]) -> T:
     return msgspec.msgpack.decode(data, type=kind, dec_hook=_to_array)
 
 

@@ -82,7 +82,7 @@ def read_batches(folder: Path, columns: list[str] | None = None) -> Iterator[pa.
                 yield file.schema_arrow.empty_table().select(columns or file.schema_arrow.names)
                 for batch in file.iter_batches(columns=columns, use_threads=False):
                     yield pa.Table.from_batches([batch])
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         raise InputError(f"{folder} is missing or damaged.") from None
 
 

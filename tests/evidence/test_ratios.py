@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lir.algorithms.bayeserror import elub
+from lir.data.models import LLRData
 
 from lngspark.evidence.bounds import empirical_bounds
 from lngspark.evidence.kind import allowing_for_kind
@@ -16,7 +17,8 @@ def test_the_bounds_agree_with_lir(seed, same, different, separation):
     scores = np.random.default_rng(seed).normal(np.where(truth, separation, -separation) / 2)
     ratios = separation * scores / np.log(10)
     found = empirical_bounds(np.sort(ratios[truth]), np.sort(ratios[~truth]), (same, different))
-    assert found == pytest.approx(elub(ratios.copy(), truth.astype(int)), abs=0.021)
+    expected = elub(LLRData(features=ratios.copy(), labels=truth.astype(int)))
+    assert found == pytest.approx(expected, abs=0.021)
 
 
 @pytest.mark.parametrize("strangers", [20, 500])

@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark import RDD, SparkContext, StorageLevel
@@ -14,8 +14,6 @@ from lngspark.errors import InputError
 from lngspark.execution.engine import Engine, Progress, Shards, Shared, one_thread, silent
 from lngspark.execution.spark.mapped import MappedBroadcast, MappedSerializer
 
-T = TypeVar("T")
-U = TypeVar("U")
 _POLL_SECONDS = 0.5
 
 
@@ -33,15 +31,15 @@ class ClassicEngine(Engine):
     def slots(self) -> int:
         return self.context.defaultParallelism
 
-    def spread(self, items: Sequence[T]) -> Shards[T]:
+    def spread[T](self, items: Sequence[T]) -> Shards[T]:
         return self.wrap(self.context.parallelize(items, max(1, len(items))))
 
-    def share(self, value: T) -> Shared[T]:
+    def share[T](self, value: T) -> Shared[T]:
         if self._mapped:
             return MappedBroadcast(self.context.broadcast(self._mapped.dumps(value)), self._mapped)
         return self.context.broadcast(value)
 
-    def wrap(self, rdd: "RDD[T]") -> "RddShards[T]":
+    def wrap[T](self, rdd: RDD[T]) -> RddShards[T]:
         return RddShards(self, rdd, rdd.getNumPartitions())
 
     @contextmanager
@@ -66,11 +64,11 @@ class ClassicEngine(Engine):
                 watcher.join()
 
 
-class RddShards(Shards[T]):
-    def __init__(self, engine: ClassicEngine, rdd: "RDD[T]", partitions: int) -> None:
+class RddShards[T](Shards[T]):
+    def __init__(self, engine: ClassicEngine, rdd: RDD[T], partitions: int) -> None:
         self._engine, self.rdd, self.partitions = engine, rdd, partitions
 
-    def map_partitions(self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> Shards[U]:
+    def map_partitions[U](self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> Shards[U]:
         def task(number: int, items: Iterable[T]) -> Iterable[U]:
             with one_thread():
                 yield from function(number, iter(items))

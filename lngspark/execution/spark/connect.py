@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -14,8 +14,6 @@ from pyspark.sql import functions as F
 from lngspark.execution.engine import Engine, Held, Shards, Shared, one_thread
 from lngspark.execution.spark.classic import user_errors
 
-T = TypeVar("T")
-U = TypeVar("U")
 Task = Callable[[int, Iterator[Any]], Iterable[Any]]
 ROWS = "part long, item binary"
 _SCHEMA = pa.schema([("part", pa.int64()), ("item", pa.binary())])
@@ -34,12 +32,12 @@ class ConnectEngine(Engine):
         setting = self.session.conf.get("spark.sql.shuffle.partitions") or ""
         return min(int(setting), 16) if setting.isdigit() else 16
 
-    def spread(self, items: Sequence[T]) -> Shards[T]:
+    def spread[T](self, items: Sequence[T]) -> Shards[T]:
         return _FrameShards(
             _markers(self.session, len(items)), len(items), lambda number, _: [items[number]]
         )
 
-    def share(self, value: T) -> Shared[T]:
+    def share[T](self, value: T) -> Shared[T]:
         return Held(value)
 
     def wrap(self, frame: DataFrame) -> Shards[Any]:
@@ -47,11 +45,11 @@ class ConnectEngine(Engine):
         return _FrameShards(frame, self.slots, _unchanged)
 
 
-class _FrameShards(Shards[T]):
+class _FrameShards[T](Shards[T]):
     def __init__(self, frame: DataFrame, partitions: int, task: Task) -> None:
         self._frame, self.partitions, self._task = frame, partitions, task
 
-    def map_partitions(self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> Shards[U]:
+    def map_partitions[U](self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> Shards[U]:
         before = self._task
         return _FrameShards(
             self._frame, self.partitions, lambda n, items: function(n, iter(before(n, items)))
@@ -133,5 +131,5 @@ def _run(task: Task, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, I
             yield number, task(number, (pickle.loads(i.as_buffer()) for _, i in own if i.is_valid))
 
 
-def _unchanged(_: int, items: Iterator[T]) -> Iterator[T]:
+def _unchanged[T](_: int, items: Iterator[T]) -> Iterator[T]:
     return items

@@ -10,14 +10,13 @@ import pickle
 import uuid
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 import pyarrow as pa
 from pyspark import Broadcast, cloudpickle
 from pyspark.serializers import FramedSerializer
 
-T = TypeVar("T")
 _WORTH_A_FILE = 2**20
 _ALIGNMENT = 64
 _MAPPED: WeakValueDictionary[tuple[Path, int], mmap.mmap] = WeakValueDictionary()
@@ -67,7 +66,7 @@ def _already_on_disk(buffer: memoryview) -> tuple[Path, int, int] | None:
     return None
 
 
-class MappedBroadcast(Generic[T]):
+class MappedBroadcast[T]:
     def __init__(self, broadcast: Broadcast[bytes], serializer: MappedSerializer) -> None:
         self._broadcast, self._serializer = broadcast, serializer
 

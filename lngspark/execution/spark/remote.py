@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
+lazy from urllib.parse import unquote, urlsplit
 
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkContext
@@ -68,8 +69,6 @@ def list_remote_tree(uri: str, context: SparkContext) -> Tree:
 
 
 def _contents(wanted: dict[str, tuple[int, Source]], context: SparkContext) -> Any:
-    from urllib.parse import unquote, urlsplit
-
     # Spark reports a path as an encoded URI, and may spell its authority another way.
     shared = context.broadcast(
         {re.sub(r"^[^/]*(//[^/]*)?", "", location): entry for location, entry in wanted.items()}

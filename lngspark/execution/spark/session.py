@@ -18,6 +18,7 @@ from lngspark.execution.spark.classic import ClassicEngine
 from lngspark.execution.spark.mapped import MappedSerializer
 from lngspark.execution.spark.remote import list_remote_tree
 from lngspark.reading.sources import Tree
+lazy from lngspark.text.tokens import tokenise
 
 _LOOPBACK = "127.0.0.1"
 _ON_THIS_MACHINE = re.compile(r"local|spark://(localhost|127\.[\d.]+):")
@@ -52,7 +53,7 @@ class Session:
             SparkContext._ensure_initialized()  # Until then, SparkConf can't see the JVM's values.
         elif not (shutil.which("java") or os.environ.get("JAVA_HOME")):
             raise InputError(
-                "Spark needs Java 17 or newer, and there is none on the PATH or in JAVA_HOME. "
+                "Spark needs Java 25, and there is none on the PATH or in JAVA_HOME. "
                 "Install it, or run in this process with --master none."
             )
         conf = SparkConf()
@@ -94,8 +95,6 @@ class Session:
 
 def _load_kernels() -> None:
     """Numba sets itself up on a process's first call, which can be made while waiting for Java."""
-    from lngspark.text.tokens import tokenise
-
     tokenise([""])
 
 

@@ -30,7 +30,7 @@ class Measured(NamedTuple):
     fewest_words: int
 
     @classmethod
-    def of(cls, pair: TextPair, comparison: Comparison) -> "Measured":
+    def of(cls, pair: TextPair, comparison: Comparison) -> Measured:
         return cls(comparison.search(pair), pair.fewest_words)
 
     @property

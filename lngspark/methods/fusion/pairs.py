@@ -24,7 +24,7 @@ class Profiles(NamedTuple):
     discriminants: Array
 
     @classmethod
-    def of(cls, authors: Vectors, columns: int) -> "Profiles":
+    def of(cls, authors: Vectors, columns: int) -> Profiles:
         frequent, sparse = authors.frequent[:3], authors.sparse[:3]
         return cls(densely(*frequent, columns), InvertedIndex.of(*sparse), *authors[2:6])
 
@@ -38,11 +38,11 @@ class Pairs(NamedTuple):
     """Whether that is every author, in order."""
 
     @classmethod
-    def every(cls, texts: int, authors: int) -> "Pairs":
+    def every(cls, texts: int, authors: int) -> Pairs:
         return cls(np.arange(texts + 1) * authors, np.tile(np.arange(authors), texts), True)
 
     @classmethod
-    def where(cls, wanted: Array) -> "Pairs":
+    def where(cls, wanted: Array) -> Pairs:
         """From `[text, place]`, where a negative author is not wanted."""
         return cls(offsets_of(np.count_nonzero(wanted >= 0, axis=1)), wanted[wanted >= 0])
 

@@ -36,7 +36,7 @@ class Reference(Struct, frozen=True):
         counts = self.counts.take(rows)
         return replace(self, counts=counts, writers=writers, sources=self.sources[rows])
 
-    def beside(self, others: "Reference") -> Self:
+    def beside(self, others: Reference) -> Self:
         """With other writers after these, counted in the same views."""
         return replace(
             self,

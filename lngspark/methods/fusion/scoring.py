@@ -24,7 +24,7 @@ class Moments(NamedTuple):
     """`[author, channel]`: the sum of squares about the mean."""
 
     @classmethod
-    def of(cls, cosines: Array, by_others: Array) -> "Moments":
+    def of(cls, cosines: Array, by_others: Array) -> Moments:
         """From `[probe, author, channel]` and `[probe, author]`."""
         probes, (sums, squares) = by_others.sum(axis=0)[:, None], _sums(cosines, by_others)
         means = sums / np.maximum(probes, 1)
@@ -92,7 +92,7 @@ class Voters(NamedTuple):
     """Each voter's first channel. Any between two voters' has no weight."""
 
     @classmethod
-    def of(cls, views: tuple[str, ...], weights: Array) -> "Voters":
+    def of(cls, views: tuple[str, ...], weights: Array) -> Voters:
         names = np.array([*channel_names(()), *(f"shared {view}" for view in views)])
         firsts = np.append(range(FIRST_MATCH), np.arange(FIRST_MATCH, len(weights), len(BANDS)))
         sums = np.add.reduceat(weights, firsts)

@@ -130,7 +130,7 @@ class _Search:
     uses: dict[int, Array]
     """Of the texts' sparse features by their nearest authors, under each part's first text."""
 
-    def part(self, start: int, count: int) -> "_Search":
+    def part(self, start: int, count: int) -> _Search:
         """A view, through which these texts' state is changed."""
         texts = slice(start, start + count)
         nearest, best, *rest = (k.rows(texts) for k in (self.nearest, self.best, *self.favourites))

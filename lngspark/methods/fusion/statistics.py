@@ -60,7 +60,7 @@ class Statistics(NamedTuple):
     """Sums of squares: of levels about their source's mean, and of those about their writer's."""
 
     @classmethod
-    def of(cls, levels: Counts, origins: Origins) -> "Statistics":
+    def of(cls, levels: Counts, origins: Origins) -> Statistics:
         keys, partners = levels.keys.ravel(), origins.partners
         seen = KeySet.of(keys, KEY_BITS)
         parts = (1 / _sizes(groups) for groups in origins)
@@ -76,7 +76,7 @@ class Statistics(NamedTuple):
         spreads = squares - of_sources, of_sources - of_writers
         return cls(seen.keys(), chunks, users, *moments, *spreads)
 
-    def only(self, features: Array) -> "Statistics":
+    def only(self, features: Array) -> Statistics:
         return Statistics(*(column[features] for column in self))
 
     def view_squares(self) -> Array:
@@ -90,7 +90,7 @@ class Statistics(NamedTuple):
         mean_square = self.square * self.chunks / rows
         return np.asarray(mean_square - (1 - _LEAST_RELATIVE_VARIANCE) * self.mean**2)
 
-    def reliabilities(self, known: "Statistics", p: Parameters) -> Array:
+    def reliabilities(self, known: Statistics, p: Parameters) -> Array:
         """Of the known features, and then of each view's unknown ones, by empirical Bayes: a
         feature's correlation is drawn towards that of its kind. Sums are in units of one use."""
         kinds, size = self._kinds, len(VIEWS) * _OCTAVES

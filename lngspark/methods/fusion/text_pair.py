@@ -20,11 +20,11 @@ class TextPair(NamedTuple):
     """Of those left out of the questioned text."""
 
     @classmethod
-    def of(cls, problem: Problem) -> "TextPair":
+    def of(cls, problem: Problem) -> TextPair:
         # In a fixed order, so that the order in which known texts are given changes nothing.
         whole = [*sorted(set(problem.known)), problem.questioned]
         relayed = list(map(retweets_and_links, whole))
-        *own_known, own_questioned = map(blanked, whole, relayed)
+        *own_known, own_questioned = map(blanked, whole, relayed, strict=True)
         texts, words, shared = without_shared(own_known, own_questioned)
         known = [text for text, count in zip(texts[:-1], words, strict=False) if count]
         *in_known, in_questioned = (sorted(a + b) for a, b in zip(relayed, shared, strict=True))
@@ -41,7 +41,7 @@ class TextPair(NamedTuple):
         )
         return known, questioned
 
-    def cut(self, words: int) -> "TextPair":
+    def cut(self, words: int) -> TextPair:
         """With about the first so many words of each side."""
         room, known = sum(map(len, self.known)) * words // self.known_words, []
         for text in self.known:

@@ -32,7 +32,7 @@ class TrainingTexts(NamedTuple):
     @classmethod
     def of(
         cls, texts: Sequence[str], writers: Array, sources: Array, engine: Engine
-    ) -> "TrainingTexts":
+    ) -> TrainingTexts:
         """The texts must be in the order of their writers, and then of their sources."""
         most_chars = CHUNK_CHARS * max(1, MOST_TEXTS // len(texts))
         counts, sketches = zip(*engine.run_each(_count, most_chars, texts, "Counting"), strict=True)

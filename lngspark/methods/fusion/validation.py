@@ -8,6 +8,7 @@ import numpy as np
 from lngspark.evidence.searches import Trials
 from lngspark.kernels.jit import Array
 from lngspark.methods.verifier import Figures, Verdict
+lazy from lngspark.evidence.metrics import auc, c_at_1, cllr
 
 _BANDS = (0, 180, 350, 700, 1400, np.inf)
 """Of words a side. Each holds one of the lengths that trials are cut to, or is past them."""
@@ -21,8 +22,6 @@ class Validation(NamedTuple):
     """By the folds without the trial. Ratios and decisions are after bounds and checks."""
 
     def figures(self, language: str) -> list[Figures]:
-        from lngspark.evidence.metrics import auc, c_at_1, cllr  # It loads scikit-learn.
-
         (*_, words), _, truth, shortened = self.trials
         scores, answers, decisions = (
             np.array([getattr(verdict, name) for verdict in self.verdicts])

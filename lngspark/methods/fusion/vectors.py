@@ -46,7 +46,7 @@ class Entries(NamedTuple):
     shares: Array
     """Of the reference's writers, who use a sparse feature."""
 
-    def part(self, start: int, stop: int) -> "Entries":
+    def part(self, start: int, stop: int) -> Entries:
         offsets = self.offsets[start : stop + 1]
         own = slice(offsets[0], offsets[-1])
         return Entries(offsets - offsets[0], *(column[own] for column in self[1:]))
@@ -69,12 +69,12 @@ class Vectors(NamedTuple):
         return len(self.lengths)
 
     @classmethod
-    def join(cls, parts: Sequence["Vectors"]) -> "Vectors":
+    def join(cls, parts: Sequence[Vectors]) -> Vectors:
         frequent, sparse, *rest = zip(*parts, strict=True)
         entries = Entries(*join_rows(frequent)), Entries(*join_rows(sparse))
         return cls(*entries, *map(np.concatenate, rest))
 
-    def part(self, start: int, stop: int) -> "Vectors":
+    def part(self, start: int, stop: int) -> Vectors:
         entries = self.frequent.part(start, stop), self.sparse.part(start, stop)
         return Vectors(*entries, *(column[start:stop] for column in self[2:]))
 

@@ -71,7 +71,9 @@ class Others(Struct, frozen=True):
     @classmethod
     def of(cls, texts: Sequence[Features]) -> Self:
         tally = stack_tallies([text.tally for text in texts])
-        words, characters, trigrams = map(commonest, tally, (MOST_WORDS, _CHARACTERS, _TRIGRAMS))
+        words, characters, trigrams = map(
+            commonest, tally, (MOST_WORDS, _CHARACTERS, _TRIGRAMS), strict=True
+        )
         frequencies = np.concatenate([_word_frequencies(text.tally[0], words) for text in texts])
         rows = _rows(texts, (words, characters, trigrams))
         centre, spread = rows.mean(axis=0), rows.std(axis=0)

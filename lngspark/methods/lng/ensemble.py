@@ -28,7 +28,7 @@ class Ensemble(Struct, frozen=True):
     unit: Unit
 
     @classmethod
-    def of(cls, settings: Settings) -> "Ensemble":
+    def of(cls, settings: Settings) -> Ensemble:
         measures = tuple(dict.fromkeys(settings.measures))
         lengths, sizes = sorted(set(settings.n)), sorted(set(settings.size))
         return cls(measures, tuple(lengths), tuple(sizes), settings.unit)

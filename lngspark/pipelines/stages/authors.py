@@ -5,7 +5,6 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -30,7 +29,6 @@ from lngspark.reading.records import with_column
 from lngspark.text.language import main_language
 from lngspark.text.passages import chunks
 
-T = TypeVar("T")
 _PROLIFIC_CHARS = 1_000_000
 """An author with this much in one partition is pooled there, before the shuffle."""
 _SAMPLE_CHARS_AN_AUTHOR = (4000, 10_000)
@@ -157,7 +155,7 @@ class CountedAuthors:
             starts, _ = chunks(passages["chars"].to_numpy(), bounds_of(passages["author"]), size)
         return passages, starts
 
-    def fold(self, measure: Callable[[Tally], T], combine: Callable[[list[T]], T]) -> T:
+    def fold[T](self, measure: Callable[[Tally], T], combine: Callable[[list[T]], T]) -> T:
         screener = self._screener
         measured = self._authors.passages.flat_map(lambda t: map(measure, tallies(t, screener)))
         return measured.reduce(combine, "Learning")

@@ -51,7 +51,7 @@ def with_shingles(documents: pa.Table, screener: Screener) -> pa.Table:
     parts, lengths, passages = [np.zeros(0, np.uint64)], [np.zeros(0, np.int64)], []
     for texts in _in_runs(documents):
         found = [retweets_and_links(text) if screener.cuts_copies else [] for text in texts]
-        own = shingles(tokenise(list(map(blanked, texts, found))))
+        own = shingles(tokenise(list(map(blanked, texts, found, strict=True))))
         parts.append(own.symbols)
         lengths.append(np.diff(own.bounds))
         passages += [[(*passage, RETWEET_OR_LINK) for passage in own] for own in found]
@@ -177,7 +177,7 @@ def _cut(table: pa.Table, copied: Array, screener: Screener) -> pa.Table:
             [LeftOut(*(passage[name] for name in LeftOut._fields)) for passage in found]
             for found in table["left_out"].take(own).to_pylist()
         ]
-        tokens = tokenise(list(map(blanked, whole, relayed)))
+        tokens = tokenise(list(map(blanked, whole, relayed, strict=True)))
         shared = np.concatenate([copied[offsets[row] : offsets[row + 1]] for row in own])
         found = stretches(tokens, covered(tokens, shingles(tokens).only(shared)))
         for text, links, copies in zip(whole, relayed, found, strict=True):

@@ -94,7 +94,7 @@ def decide(
         assessed = assessed.keep()
         tests = assessed.flat_map(partial(_tests, partitions=assessed.partitions))
         counts = tests.shuffle(assessed.partitions).map_partitions(_count_p_values)
-        q_by_place = batch_q_values(counts.reduce(partial(np.sum, axis=0), "Scoring"))
+        q_by_place = batch_q_values(counts.reduce(lambda parts: np.add.reduce(parts), "Scoring"))
     return assessed.map(lambda batch: _tables(batch, names.value, q_by_place, settings))
 
 

@@ -28,7 +28,7 @@ class Range(NamedTuple):
     @classmethod
     def of(
         cls, drawn: pa.Table, authors: Authors, screener: Screener, uncalibrated: Reason
-    ) -> "Range":
+    ) -> Range:
         languages = [
             row["values"]
             for row in drawn["language"].value_counts().to_pylist()
