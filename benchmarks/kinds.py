@@ -19,7 +19,7 @@ from benchmarks import tasks
 from benchmarks.common import WORK, corpora, header, lngspark, read_problems, record, row
 from benchmarks.screening import screen
 from lngspark import load_model, verify
-from lngspark.evidence.kind import COEFFICIENTS, allowing_for_kind
+from lngspark.evidence.kind import COEFFICIENTS, allowing_for_kind, of_both_sides
 from lngspark.evidence.searches import Searches
 from lngspark.execution.engine import one_thread
 from lngspark.methods.folds import components
@@ -143,12 +143,12 @@ def fit():
         for other in OTHERS
     }
     own = np.array([kind == other for kind, other in found])
-    strong = [measures[odds > np.log(10)] for odds, measures in found.values()]
+    strong = [measures[odds > np.log(10)].mean(axis=1) for odds, measures in found.values()]
     sizes = np.array(list(map(len, strong)))
     weights = np.where(
         own, len(KINDS) / sizes.clip(1), 1 / np.array([len(o) for o, _ in found.values()])
     )
-    model = LogisticRegression(C=5)
+    model = LogisticRegression(alpha=0.2)
     slopes = model.fit(np.vstack(strong), np.repeat(~own, sizes), np.repeat(weights, sizes)).coef_[
         0
     ]
@@ -157,7 +157,7 @@ def fit():
         """CMCC's mail has few writers, all on the same six topics, and some odd typing is a real
         habit of bloggers and tweeters. So those set no limit."""
         return max(
-            fmean(allowing_for_kind(odds, constant + measures @ slopes) > np.log(10))
+            fmean(allowing_for_kind(odds, of_both_sides(constant + measures @ slopes)) > np.log(10))
             for (kind, other), (odds, measures) in found.items()
             if other not in (kind, "mail", ODD)
         )
@@ -190,7 +190,8 @@ def _results(model, own):
 
 
 def _measures(scorer, own, wanted):
-    """The log odds and the mean atypicality of the same-author cases, or else of the others."""
+    """The log odds before the allowance for kind, and each side's atypicality: of the same-author
+    cases, or else of the others."""
     pairs = [
         TextPair.of(Problem("", list(map(normalise, known)), normalise(asked)))
         for known, asked, same in own
@@ -200,8 +201,9 @@ def _measures(scorer, own, wanted):
         compared = [
             (p, scorer.compare(p)) for p in pairs if p.fewest_words >= LEAST_WORDS_TO_DECIDE
         ]
-    odds = scorer.assess(Searches.join([own.search(p) for p, own in compared])).whole
-    return odds, np.array([own.atypicality.mean(axis=0) for _, own in compared])
+    leads = scorer.calibrator.stage.leads(Searches.join([own.search(p) for p, own in compared]))
+    odds = scorer.calibrator.assess(leads._replace(log_g=np.full_like(leads.log_g, -np.inf))).final
+    return odds, np.array([own.atypicality for _, own in compared])
 
 
 def short_lists():

@@ -19,7 +19,7 @@ import numpy as np
 from msgspec import Struct
 
 from lngspark.evidence.confounds import colleagues_effect
-from lngspark.evidence.kind import allowing_for_kind, out_of_range
+from lngspark.evidence.kind import allowing_for_kind, of_both_sides, out_of_range
 from lngspark.evidence.null import Null
 from lngspark.evidence.ratios import Line, Ratios, Scored
 from lngspark.evidence.searches import TYPING, Trials
@@ -106,7 +106,7 @@ class Calibrator(Struct, frozen=True):
         standard = self.standardiser.scores(values, leads.sizes)
         whole, fitted = self.ratios.at(standard[:2], leads.sizes) - math.log(self.listed_share)
         allowed = np.maximum(fitted, 0) + np.minimum(whole, 0)
-        final = allowing_for_kind(allowed, leads.log_g.mean(axis=1))
+        final = allowing_for_kind(allowed, of_both_sides(leads.log_g))
         parts = np.maximum(leads.allowances, 0)
         withdrawn = (
             parts * (np.maximum(whole - allowed, 0) / np.maximum(parts.sum(axis=1), 1e-12))[:, None]

@@ -2,9 +2,9 @@
 
 Two texts of such a kind differ from the background in the same ways, so two strangers' evidence is
 then like one author's. If g is the odds that a case is of such a kind, its likelihood ratio is
-(1 + g) / (1 / LR + g). That is LR where g is small, and nears 1 as g grows. log g is the mean of
-the two sides'. A case is out of range, and gets no ratio, if either side's g is over ten, which is
-what a decision would need: one writer's texts of two kinds differ as strangers' do.
+(1 + g) / (1 / LR + g). That is LR where g is small, and nears 1 as g grows. A case is out of
+range, and gets no ratio, if either side's g is over ten, which is what a decision would need: one
+writer's texts of two kinds differ as strangers' do.
 """
 
 import numpy as np
@@ -14,6 +14,8 @@ from lngspark.kernels.jit import Array
 
 COEFFICIENTS = {"constant": -3.7, "surprise": 1.42, "words": 0.91, "form": 1.45, "oddity": 0.41}
 """Of log g. `python -m benchmarks fit-kinds` fits them."""
+_ODDER_SIDE = 0.75
+"""Its part in a case's log g. Of a near kind, often only one side shows."""
 _LEAD_A_LOG_G = 0.5
 _SHARPNESS = 4
 """Both were chosen on lists of `tune` bloggers beside one author of each other kind."""
@@ -24,6 +26,11 @@ def other_kind(atypicality: Array) -> Array:
     """log g, from `[..., measure]`, in standard deviations of the background's own writers."""
     constant, *slopes = COEFFICIENTS.values()
     return np.asarray(constant + (atypicality * slopes).sum(axis=-1))
+
+
+def of_both_sides(log_g: Array) -> Array:
+    """A case's, from `[case, side]`."""
+    return np.asarray(_ODDER_SIDE * log_g.max(axis=1) + (1 - _ODDER_SIDE) * log_g.min(axis=1))
 
 
 def likelier_unlike(log_g: Array | float) -> Array:
