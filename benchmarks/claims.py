@@ -96,7 +96,7 @@ def error_rates():
         ("reporters", reporters, 6),
         ("12 reporters", few_reporters, 12),
         ("novelists", novelists, 6),
-        ("fan fiction", fan_fiction, 10),
+        ("fan fiction", fan_fiction, 30),
     ):
         right, q_values, findable = [], [], 0
         for known, asked in map(task, range(splits)):

@@ -214,8 +214,8 @@ def test_q_values_agree_with_their_definition(p):
     assert q_values(np.array(p), np.ones(len(p))) == pytest.approx(expected)
 
 
-def accounts(path):
-    owners = {f"account{n:02d}": n if n < 24 else n % 4 for n in range(30)}
+def accounts(path, first=100):
+    owners = {f"account{n:02d}": first + (n if n < 24 else n % 4) for n in range(30)}
     rows = [{"author": name, "text": prose(owner, name, 4000)} for name, owner in owners.items()]
     copied = [
         {"author": name, "text": prose("spam", 0, 5000)} for name in ("account10", "account11")
@@ -223,9 +223,18 @@ def accounts(path):
     return write_jsonl(path / "accounts.jsonl", rows + copied)
 
 
+def test_links_keep_their_rate_over_many_short_lists(cli, tmp_path):
+    right = []
+    for first in range(0, 1000, 100):
+        rows = cli("link", accounts(tmp_path, first)).rows()
+        pairs = [(int(r["author_a"][-2:]), int(r["author_b"][-2:])) for r in rows if r["cluster"]]
+        right += [b >= 24 and a % 4 == b % 4 and not 4 <= a < 24 for a, b in pairs]
+    assert sum(right) >= 70
+    assert np.mean(right) >= 0.95
+
+
 def test_link_groups_one_persons_accounts(routed, tmp_path):
-    """At the default rate, one such list in five has a wrong link beside its eight."""
-    run = routed("link", accounts(tmp_path), "--fdr", 0.02)
+    run = routed("link", accounts(tmp_path))
     assert all((row["cluster"] is not None) == (row["decision"] == "same") for row in run.rows())
     links = {
         (int(r["author_a"][-2:]), int(r["author_b"][-2:])): r["cluster"]
@@ -236,10 +245,7 @@ def test_link_groups_one_persons_accounts(routed, tmp_path):
     assert links.keys() == true
     assert links[0, 24] == links[24, 28] != links[1, 25]
     assert all("more than one author" in reason for reason in run.skipped.values())
-    assert (
-        routed("link", routed("index", accounts(tmp_path)).folder, "--fdr", 0.02).rows()
-        == run.rows()
-    )
+    assert routed("link", routed("index", accounts(tmp_path)).folder).rows() == run.rows()
 
 
 def test_link_on_novels_and_on_reporters_who_share_beats(cli, corpora, tmp_path):
@@ -352,7 +358,7 @@ def test_evaluate_counts_claims_on_unlisted_writers_and_says_what_it_can_not_jud
 
 
 def test_evaluate_scores_links(cli, tmp_path):
-    run = cli("link", accounts(tmp_path), "--fdr", 0.02)
+    run = cli("link", accounts(tmp_path))
     owners = {n: n if n < 24 else n % 4 for n in range(29)} | {27: 99}
     rows = [{"doc_id": f"account{n:02d}", "author": str(owner)} for n, owner in owners.items()]
     truth = write_jsonl(tmp_path / "truth.jsonl", rows)
