@@ -7,6 +7,8 @@ from typing import Any, cast
 import numba
 import numpy.typing as npt
 
+from lngspark.kernels.cache import LOCATORS
+
 Array = npt.NDArray[Any]
 
 
@@ -14,8 +16,10 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use. No fast-math: results must not depend on how work is split."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     # An executor may have no writable folder. It then compiles once per process.
+    usual, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, LOCATORS
     with suppress(RuntimeError):
         compiled.enable_caching()
+    numba.config.CACHE_LOCATOR_CLASSES = usual
     return cast(Function, compiled)
 
 
