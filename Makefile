@@ -10,7 +10,14 @@ RUN := JAVA_HOME="$(JDK)/lib/jvm" PATH="$(CURDIR)/$(VENV)/bin:$(JDK)/bin:$$PATH"
 NEEDS_JAVA := .java/bin/java
 endif
 
-.PHONY: demo test lint bench
+# For the tests of the data lake. Hadoop's jars are of the version that PySpark ships.
+S3_JARS := org.apache.hadoop:hadoop-aws:3.5.0 software.amazon.awssdk:bundle:2.35.4 \
+	software.amazon.s3.analyticsaccelerator:analyticsaccelerator-s3:1.3.1
+DELTA_JARS := $(foreach name,spark_4.3_2.13 storage kernel-api kernel-defaults,io.delta:delta-$(name):4.5.0)
+COPY_JARS = for jar in $(2); do \
+	mvn --quiet --batch-mode dependency:copy -Dartifact=$$jar -DoutputDirectory=.lake/$(1) || exit 1; done
+
+.PHONY: demo test lint bench lake
 
 demo: $(NEEDS_JAVA) $(VENV)/.product
 	@$(RUN) lngspark screen examples/questioned --authors examples/authors \
@@ -26,6 +33,15 @@ lint: $(VENV)/.dev
 
 bench: $(NEEDS_JAVA) $(VENV)/.bench
 	$(RUN) python -m benchmarks $(ARGS)
+
+lake: .lake/.whole
+
+.lake/.whole:
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.lake" --override-channels \
+		--channel conda-forge seaweedfs
+	$(call COPY_JARS,jars,$(S3_JARS))
+	$(call COPY_JARS,delta,$(DELTA_JARS))
+	@touch $@
 
 $(VENV)/bin/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15))' || \

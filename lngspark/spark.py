@@ -41,8 +41,8 @@ def screen(
     others = None if background is None else _input(job, background, "background")
     found = screening.rank_authors(job, texts, listed, prepare.model(job, model), others)
     ranked = found.batches.map(lambda tables: tables["results"])
-    results = to_frame(ranked, decisions.RESULTS, questioned)
-    return results.unionByName(to_frame(found.unranked, decisions.RESULTS, questioned))
+    results = to_frame(ranked, decisions.RESULTS, questioned.sparkSession)
+    return results.unionByName(to_frame(found.unranked, decisions.RESULTS, questioned.sparkSession))
 
 
 def link(
@@ -57,7 +57,9 @@ def link(
     accounts = _input(job, authors, "authors", needs_authors=True)
     others = None if background is None else _input(job, background, "background")
     found = linking.find_links(job, accounts, prepare.model(job, model), others)
-    return to_frame(job.engine.spread([found.tables["results"]]), linking.RESULTS, authors)
+    return to_frame(
+        job.engine.spread([found.tables["results"]]), linking.RESULTS, authors.sparkSession
+    )
 
 
 def verify(
@@ -75,7 +77,9 @@ def verify(
     verifier = make_verifier(model, background, job.settings)
     given = Input("problems", "`problems`", case_batches(problems, job.engine), returned=True)
     batches = verification.verify_all(prepare.cases(job, given), verifier, job.engine)
-    return to_frame(batches.map(lambda tables: tables["results"]), verification.RESULTS, problems)
+    return to_frame(
+        batches.map(lambda tables: tables["results"]), verification.RESULTS, problems.sparkSession
+    )
 
 
 def _input(

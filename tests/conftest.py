@@ -22,6 +22,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+LAKE = ROOT / ".lake"
 # Child processes, Spark's workers among them, must run this environment's programs.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
@@ -70,7 +71,10 @@ def spark_session():
     from lngspark.execution.engine import silent
     from lngspark.execution.spark.session import Session
 
-    session = Session("local[2]", submitted=False, verbose=False, progress=silent)
+    with pytest.MonkeyPatch.context() as patch:
+        if LAKE.exists():
+            patch.setenv("PYSPARK_SUBMIT_ARGS", f"--driver-class-path {LAKE}/jars/* pyspark-shell")
+        session = Session("local[2]", submitted=False, verbose=False, progress=silent)
     stop, session.close = session.close, lambda: None
     yield session
     stop()
@@ -125,6 +129,13 @@ def questioned(tmp_path):
 @pytest.fixture
 def problems(tmp_path):
     return samples.write_problems(tmp_path / "problems")
+
+
+@pytest.fixture(scope="session")
+def lake():
+    if not (LAKE / ".whole").exists():
+        pytest.skip("needs SeaweedFS, and the jars of S3 and Delta Lake: run `make lake`")
+    return LAKE
 
 
 @pytest.fixture(scope="session")

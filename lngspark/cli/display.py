@@ -4,7 +4,6 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any, Self
 
 import click
@@ -79,8 +78,8 @@ def closing(run: Run) -> None:
         lines.append("decisions: " + ", ".join(decisions))
     if run.call.output:
         lines.append(f"Wrote {run.call.output}")
-        if (report := Path(run.call.output, "report.html")).exists():
-            lines.append(f"Report: {report}")
+        if run.overview:
+            lines.append(f"Report: {run.place(run.call.output) / 'report.html'}")
     click.echo(harmless("\n".join(lines)), err=True)
 
 

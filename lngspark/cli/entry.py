@@ -12,7 +12,6 @@ import click
 from lngspark.cli.commands import cli
 from lngspark.cli.display import harmless
 from lngspark.errors import InputError
-from lngspark.execution.startup import skip_pandas
 
 
 def main(arguments: Sequence[str] | None = None, submitted: bool = False) -> None:
@@ -31,7 +30,6 @@ def main(arguments: Sequence[str] | None = None, submitted: bool = False) -> Non
 
 
 def program() -> None:
-    skip_pandas()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not fail a run on an ASCII terminal.
         sys.stdout.reconfigure(errors="backslashreplace")
     main()
@@ -39,7 +37,6 @@ def program() -> None:
 
 def submit(command: str) -> None:
     """Run one command on the Spark that `spark-submit` started."""
-    skip_pandas()
     main([command, *sys.argv[1:]], submitted=True)
 
 

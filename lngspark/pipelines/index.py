@@ -14,9 +14,11 @@ from lngspark.pipelines import prepare
 from lngspark.pipelines.job import Tables
 from lngspark.pipelines.run import Call, Run, running
 from lngspark.pipelines.stages.authors import Authors
+from lngspark.pipelines.stages.copying import KNOWN
 from lngspark.pipelines.stages.passages import (
     PASSAGES,
     SHINGLES,
+    counted_schema,
     cut_passages,
     runs,
     tally_of,
@@ -24,35 +26,41 @@ from lngspark.pipelines.stages.passages import (
 )
 from lngspark.reading.documents import read_part
 from lngspark.reading.records import usable
-from lngspark.reading.sources import Source, list_tree, local_path
-from lngspark.storage.index import FOLDER, Index, carry_over, describe
+from lngspark.reading.source import Source
+from lngspark.storage.index import FOLDER, Index
 from lngspark.storage.staging import read_run
 from lngspark.text.normal import normalise
 
 
 def index(location: str | None, remove: Sequence[str], call: Call) -> Run:
-    target = local_path(call.output or "")
     with running("index", replace(call, overwrite=True), [location]) as run:
         # Opened under the lock, so that no update is based on an index that another has replaced.
-        earlier = read_run(target).get("command") if target and not call.overwrite else None
+        target = run.place(call.output or "")
+        earlier = None if call.overwrite else read_run(target).get("command")
         if earlier not in (None, "index"):
             raise InputError(f"{target} holds an earlier result. Add --overwrite to replace it.")
-        old = Index.open(list_tree(target), run.settings) if target and earlier else None
+        old = Index.open(run.list_tree(target), run.settings) if earlier else None
         if remove and not old:
             raise InputError(f"{target} is not an index to remove authors from.")
         screener = old.screener if old else prepare.screener(run, None)
-        generation = old.generation + 1 if old else 0
-        run.part_prefix = f"{generation:05d}-"
-        schema = with_counts(PASSAGES.empty_table(), screener.count([])).schema
+        schema = counted_schema(screener)
         schema = schema.append(SHINGLES) if not old or old.has_shingles else schema
-        run.declare({FOLDER: schema})
-        if old:
-            _keep(run, old, pa.array(map(normalise, remove), pa.string()), schema)
+        run.tables.declare({FOLDER: schema})
+        kept = _keep(run, old, pa.array(map(normalise, remove), pa.string()), schema) if old else []
+        run.kept = [part.name for part in kept]
+
+        def so_far() -> Index:
+            tree = run.list_tree(run.tables.sealed(FOLDER))
+            new = (file for file in tree.files if file.name.startswith("part-"))
+            parts = [*kept, *(replace(part, name=f"{FOLDER}/{part.name}") for part in new)]
+            generation = old.generation + 1 if old else 0
+            return Index(tree, screener, parts, generation, SHINGLES.name in schema.names)
+
         if location:
-            _add(run, location, screener, old and _stored(run, screener, schema), schema)
-        new = _stored(run, screener, schema)
-        census = Authors(new.passages(run.engine, PASSAGES.names), run.engine).census
-        run.record |= describe(run.folder, screener, generation, new.has_shingles)
+            _add(run, location, screener, old and so_far(), schema)
+        new = so_far()
+        census = Authors(new.read(run.engine, PASSAGES), run.engine).census
+        run.record |= new.describe()
         run.record["counts"] = {
             "authors": len(census),
             "passages": census["passages"].to_numpy().sum().item(),
@@ -61,41 +69,34 @@ def index(location: str | None, remove: Sequence[str], call: Call) -> Run:
     return run
 
 
-def _stored(run: Run, screener: Screener, schema: pa.Schema) -> Index:
-    """The new index, as far as it has been written."""
-    tree = list_tree(run.sealed(FOLDER))
-    return Index(tree, screener, tree.files, 0, SHINGLES.name in schema.names)
+def _keep(run: Run, old: Index, unwanted: pa.Array, schema: pa.Schema) -> list[Source]:
+    """The parts that stay as they are. Those with an unwanted author are written again, so that
+    nothing of theirs stays on disk. Each is read whole, so that damage shows in time."""
 
+    def inspect(part: Source) -> tuple[str, set[str] | None]:
+        authors = read_part(part, schema)["author"]
+        found = set(authors.filter(pc.is_in(authors, unwanted)).to_pylist())
+        return part.name, found if len(authors) else None
 
-def _keep(run: Run, old: Index, unwanted: pa.Array, schema: pa.Schema) -> None:
-    """Parts with an unwanted author are written again, so that nothing of theirs stays on disk."""
-
-    def found_in(part: Source) -> tuple[str, set[str]]:
-        authors = read_part(part, ["author"])["author"]
-        return part.name, set(authors.filter(pc.is_in(authors, unwanted)).to_pylist())
-
-    found = (
-        dict(run.engine.spread(old.parts).map(found_in).collect("Reading")) if len(unwanted) else {}
-    )
-    if missing := set(unwanted.to_pylist()).difference(*found.values()):
+    parts = old.tree.spread([[part] for part in old.parts], run.engine)
+    found = dict(parts.flat_map(partial(map, inspect)).collect("Reading"))
+    if missing := set(unwanted.to_pylist()).difference(*filter(None, found.values())):
         raise InputError(f"The index has no author named {min(missing)!r}.")
-    for part in old.parts:
-        if not found.get(part.name):
-            carry_over(part, run.folder)
-    if changed := [part for part in old.parts if found.get(part.name)]:
-        tables = run.engine.spread(changed).map(read_part)
-        rest = tables.map(
-            lambda t: t.filter(pc.invert(pc.is_in(t["author"], unwanted))).cast(schema)
-        )
-        run.write(rest.map(lambda table: {FOLDER: table}), {FOLDER: schema}, "Removing")
+    if changed := [part for part in old.parts if found[part.name]]:
+        tables = replace(old, parts=changed).read(run.engine, schema)
+        rest = tables.map(lambda t: {FOLDER: t.filter(pc.invert(pc.is_in(t["author"], unwanted)))})
+        run.write(rest, {FOLDER: schema}, "Removing")
+    return [part for part in old.parts if found[part.name] == set()]
 
 
 def _add(run: Run, location: str, screener: Screener, old: Index | None, schema: pa.Schema) -> None:
-    stored = old.passages(run.engine, ["digest", "author", "passage"]) if old else None
+    stored = old.read(run.engine, PASSAGES) if old else None
     given, check = run.input("input", location), partial(prepare.skip_tiny, screener=screener)
     cut = None
     if not old or old.has_shingles:
-        cut = prepare.each_others_copies(run, screener, old.shingles(run.engine) if old else None)
+        cut = prepare.each_others_copies(
+            run, screener, old.shingles(run.engine, KNOWN) if old else None
+        )
     documents = prepare.documents(run, given, "authors", check, cut, stored=stored)
 
     def count(table: pa.Table) -> Iterator[Tables]:

@@ -16,6 +16,7 @@ from lngspark.reading.problems import PROBLEMS, Case, problem_layout, read_cases
 from lngspark.reading.records import SKIPPED, STORED_DOCUMENTS, skipped, usable
 from lngspark.reading.sources import Tree
 from lngspark.reading.statistics import InputStatistics
+from lngspark.storage.parts import parts_in
 
 
 def ingest(location: str, call: Call) -> Run:
@@ -26,7 +27,7 @@ def ingest(location: str, call: Call) -> Run:
         statistics = _write_problems(run, tree) if layout else _write_documents(run, tree)
         statistics.require_something(location, KINDS)
         run.account(run.input("input", location), statistics)
-        parts = {name: len(list(run.sealed(name).iterdir())) for name in (holds, "skipped")}
+        parts = {name: len(parts_in(run.tables.sealed(name))) for name in (holds, "skipped")}
         run.record |= {"format": CORPUS_FORMAT, "holds": holds, "layout": layout, "parts": parts}
     return run
 

@@ -9,7 +9,9 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
+from lngspark.errors import InputError
 from lngspark.execution.engine import Engine, Shards
+from lngspark.reading.places import Place, local_path
 from lngspark.reading.sources import Tree
 from lngspark.reading.statistics import InputStatistics
 from lngspark.settings import Settings
@@ -44,6 +46,8 @@ class Job(Protocol):
     @property
     def engine(self) -> Engine: ...
 
+    def place(self, location: str) -> Place: ...
+
     def stage(self, name: str) -> AbstractContextManager[None]: ...
 
     def audit(self, batches: Shards[Audited], schemas: Mapping[str, pa.Schema]) -> InputStatistics:
@@ -63,6 +67,11 @@ class LibraryJob:
     settings: Settings
     engine: Engine
     record: dict[str, Any] = field(default_factory=dict)
+
+    def place(self, location: str) -> Place:
+        if path := local_path(location):
+            return path
+        raise InputError(f"From Python, this must be a path on this machine: {location}.")
 
     def stage(self, name: str) -> AbstractContextManager[None]:
         return nullcontext()

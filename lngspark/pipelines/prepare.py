@@ -25,7 +25,7 @@ from lngspark.methods.verifier import Verifier, too_little_text
 from lngspark.pipelines.job import Audited, Input, Job
 from lngspark.pipelines.stages import copying
 from lngspark.pipelines.stages.authors import Authors
-from lngspark.pipelines.stages.passages import cut_passages
+from lngspark.pipelines.stages.passages import counted_schema, cut_passages
 from lngspark.pipelines.stages.repeats import drop_repeats, without_shared
 from lngspark.pipelines.stages.sampling import sample_texts
 from lngspark.reading.documents import Role, read_documents, settle_ids
@@ -41,11 +41,11 @@ from lngspark.reading.records import (
     with_column,
     with_reasons,
 )
-from lngspark.reading.sources import Tree, local_path
+from lngspark.reading.sources import Tree
 from lngspark.reading.statistics import InputStatistics
 from lngspark.reasons import Reason
 from lngspark.storage.index import Index, is_index, refuse_damaged_index
-from lngspark.storage.model import load_model
+from lngspark.storage.model import read_model
 from lngspark.storage.staging import read_run
 from lngspark.text.problems import Text
 
@@ -113,10 +113,7 @@ def skip_tiny(documents: pa.Table, screener: Screener) -> pa.Table:
 def model(job: Job, given: Model | None) -> Verifier | None:
     if given is None or isinstance(given, Verifier):
         return given and given.adopt(job.settings)
-    path = local_path(fspath(given))
-    if path is None:
-        raise InputError(f"A model must be a path on this machine, not {given}.")
-    found = load_model(path)
+    found = read_model(path := job.place(fspath(given)))
     job.record["model"] = {"path": fspath(given), **read_run(path)["model"]}
     return found.adopt(job.settings)
 
@@ -141,9 +138,9 @@ def listed_authors(
     index = Index.open(given.content, job.settings)
     if model and model.method != (method := index.screener.method):
         raise InputError(f"The index's method is {method}; the model's, {model.method}.")
-    passages = index.passages(job.engine).keep()
+    passages = index.read(job.engine, counted_schema(index.screener)).keep()
     passages = passages if joint else without_shared(passages, job.engine)
-    authors = Authors(passages, job.engine, index.shingles(job.engine))
+    authors = Authors(passages, job.engine, index.shingles(job.engine, copying.KNOWN))
     if not len(authors.names):
         raise InputError(f"The index {given.location} has no authors.")
     sha256 = hashlib.sha256(json.dumps(given.content.run).encode()).hexdigest()

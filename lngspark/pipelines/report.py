@@ -4,11 +4,12 @@ from pathlib import Path
 
 from lngspark.errors import InputError
 from lngspark.report.folder import write_report
-from lngspark.storage.staging import read_run
+from lngspark.storage.staging import REPORT_FILE, read_run
 
 
 def report(folder: Path) -> Path:
     run = read_run(folder)
     if not run:
         raise InputError(f"{folder} is not the output of a finished lngspark run: no run.json.")
-    return write_report(folder, run)
+    write_report(folder, run)
+    return folder / REPORT_FILE

@@ -19,12 +19,13 @@ from lngspark.errors import InputError
 from lngspark.execution.engine import Engine, Progress, Shards, silent
 from lngspark.execution.local import LocalEngine
 from lngspark.pipelines.job import Audited, Input, Tables
+from lngspark.pipelines.writing import OutputTables
+from lngspark.reading.places import Place, files_below, local_path
 from lngspark.reading.records import SKIPPED
-from lngspark.reading.sources import RUN_FILE, Tree, list_tree, local_path, printable
+from lngspark.reading.sources import RUN_FILE, Tree, list_tree, printable, split_pattern
 from lngspark.reading.statistics import InputStatistics
 from lngspark.report.overview import Overview
 from lngspark.settings import IN_PROCESS, Settings
-from lngspark.storage.parts import PartWriter, seal
 from lngspark.storage.staging import staged, write_whole
 from lngspark.version import __version__
 lazy from lngspark.report.folder import write_report
@@ -34,9 +35,16 @@ _MOST_BYTES_IN_PROCESS = 128 * 2**20
 
 
 class Cluster(Protocol):
-    engine: Engine
+    @property
+    def engine(self) -> Engine: ...
 
-    def list_tree(self, uri: str) -> Tree: ...
+    def place(self, uri: str) -> Place: ...
+
+    def list_tree(self, root: Place, pattern: str | None = None) -> Tree: ...
+
+    def write(
+        self, tables: Shards[pa.Table], schema: pa.Schema, folder: Place, rows_a_file: int
+    ) -> None: ...
 
     def close(self) -> None: ...
 
@@ -60,8 +68,10 @@ class Run:
     command: str
     call: Call
     locations: Sequence[str]
-    folder: Path
     stack: ExitStack
+    folder: Place = field(init=False)
+    """Where the output is built."""
+    tables: OutputTables = field(init=False)
     record: dict[str, Any] = field(default_factory=dict)
     """Goes into `run.json`."""
     inputs: dict[str, InputStatistics] = field(default_factory=dict)
@@ -69,20 +79,26 @@ class Run:
     seconds: dict[str, float] = field(default_factory=dict)
     overview: Overview | None = None
     """Of the results, if they get a report without being asked for one."""
-    part_prefix: str = ""
+    kept: list[str] = field(default_factory=list)
+    """The files of the earlier output that stay a part of this one."""
     _trees: dict[str, Tree] = field(default_factory=dict)
-    _schemas: dict[str, pa.Schema] = field(default_factory=dict)
-    _writes: int = 0
 
     @property
     def settings(self) -> Settings:
         return self.call.settings
 
+    def place(self, location: str) -> Place:
+        return local_path(location) or self._cluster.place(location)
+
     def tree(self, location: str) -> Tree:
         if location not in self._trees:
-            path = local_path(location)
-            self._trees[location] = list_tree(path) if path else self._cluster.list_tree(location)
+            self._trees[location] = self.list_tree(*split_pattern(self.place(location)))
         return self._trees[location]
+
+    def list_tree(self, root: Place, pattern: str | None = None) -> Tree:
+        if isinstance(root, Path):
+            return list_tree(root, pattern)
+        return self._cluster.list_tree(root, pattern)
 
     def input(self, name: str, location: str) -> Input[Any]:
         return Input(name, location, self.tree(location))
@@ -93,7 +109,7 @@ class Run:
         size = sum(self.tree(location).size for location in self.locations)
         master = self.settings.master
         wanted = self.call.submitted or master not in (None, IN_PROCESS)
-        needed = not all(map(local_path, self.locations))
+        needed = not all(map(local_path, [*self.locations, self.call.output or "."]))
         large = (
             master is None and size > _MOST_BYTES_IN_PROCESS and self.call.start_spark is not None
         )
@@ -110,40 +126,16 @@ class Run:
         self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - start - inner
 
     def write(self, batches: Shards[Tables], schemas: Mapping[str, pa.Schema], stage: str) -> None:
-        """Each task writes its batches into the folders that `schemas` names."""
+        """Into the folders that `schemas` names."""
         self.write_audited(batches.map(lambda tables: (tables, InputStatistics())), schemas, stage)
 
     def write_audited(
         self, batches: Shards[Audited], schemas: Mapping[str, pa.Schema], stage: str
     ) -> InputStatistics:
         """Like `write`, and adds up the statistics that come with the batches."""
-        folder, prefix = self.folder, f"{self.part_prefix}{self._writes:02d}"
-        self._writes += 1
-        self.declare(schemas)
-
-        def task(partition: int, part: Iterator[Audited]) -> list[InputStatistics]:
-            total = InputStatistics()
-            with ExitStack() as stack:
-                name = f"{prefix}-{partition:05d}"
-                writers = {k: stack.enter_context(PartWriter(folder / k, name)) for k in schemas}
-                for tables, own in part:
-                    total = InputStatistics.total([total, own])
-                    for key, writer in writers.items():
-                        writer.write(tables[key])
-            return [total]
-
+        spark = None if isinstance(self.engine, LocalEngine) else self._cluster.write
         with self.stage(stage.lower()):
-            return batches.map_partitions(task).reduce(InputStatistics.total, stage)
-
-    def declare(self, schemas: Mapping[str, pa.Schema]) -> None:
-        self._schemas |= schemas
-        for name in schemas:
-            (self.folder / name).mkdir(exist_ok=True)
-
-    def sealed(self, name: str) -> Path:
-        """One of the output's Parquet folders, ready to be read even if it got no rows."""
-        seal(self.folder / name, self._schemas[name])
-        return self.folder / name
+            return self.tables.write(batches, schemas, stage, spark)
 
     def audit(self, batches: Shards[Audited], schemas: Mapping[str, pa.Schema]) -> InputStatistics:
         return self.write_audited(batches, schemas, "Reading")
@@ -163,10 +155,8 @@ class Run:
         self.stack.callback(stopping.join)
 
     def finish(self) -> dict[str, Any]:
-        for name in self._schemas:
-            if (self.folder / name).exists():
-                self.sealed(name)
-        files = (path for path in self.folder.rglob("*") if path.is_file())
+        for name in self.tables.schemas:
+            self.tables.sealed(name)
         total = InputStatistics.total(self.inputs.values())
         counts = {"used": total.used, "skipped": total.skipped} | self.record.pop("counts", {})
         return {
@@ -181,13 +171,13 @@ class Run:
             **self.record,
             "notes": self.notes,
             "seconds": {name: round(seconds, 3) for name, seconds in self.seconds.items()},
-            "files": sorted(path.relative_to(self.folder).as_posix() for path in files),
+            "files": sorted([*files_below(self.folder), *self.kept]),
         }
 
     @cached_property
     def _cluster(self) -> Cluster:
         if self.call.start_spark is None or self.settings.master == IN_PROCESS:
-            raise InputError("Only Spark can read a URI. Give a path, or a Spark master.")
+            raise InputError("Only Spark can reach a URI. Give a path, or a Spark master.")
         with self.stage("starting spark"):
             cluster = self.call.start_spark()
         self.stack.callback(cluster.close)
@@ -200,19 +190,19 @@ def running(
 ) -> Iterator[Run]:
     """`inputs` decide where the job runs. Neither they nor `also_read` can be overwritten."""
     locations = [location for location in inputs if location is not None]
-    paths = [local_path(location) for location in [*locations, *also_read] if location]
     with ExitStack() as stack:
+        run = Run(command, call, locations, stack.enter_context(ExitStack()))
         if call.output is None:
-            folder = Path(stack.enter_context(TemporaryDirectory(prefix="lngspark-")))
-        elif target := local_path(call.output):
-            folder = stack.enter_context(staged(target, call.overwrite, filter(None, paths)))
+            run.folder = Path(stack.enter_context(TemporaryDirectory(prefix="lngspark-")))
         else:
-            raise InputError(f"The output must be a path, not {call.output}: mount it, or copy it.")
-        run = Run(command, call, locations, folder, stack.enter_context(ExitStack()))
-        run.declare({"skipped": SKIPPED})
+            places = [run.place(location) for location in [*locations, *also_read] if location]
+            run.folder = stack.enter_context(staged(run.place(call.output), call.overwrite, places))
+        stack.callback(run.stack.close)  # No task may still be writing when the folder is cleared.
+        run.tables = OutputTables(run.folder)
+        run.tables.declare({"skipped": SKIPPED})
         yield run
         run.record = run.finish()
         if call.output and run.overview:
-            write_report(folder, run.record, run.overview)
+            write_report(run.folder, run.record, run.overview)
         run.stack.close()
-        write_whole(folder / RUN_FILE, json.dumps(run.record, indent=2).encode() + b"\n")
+        write_whole(run.folder / RUN_FILE, json.dumps(run.record, indent=2).encode() + b"\n")

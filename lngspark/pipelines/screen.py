@@ -187,7 +187,7 @@ def _candidates_texts(documents: pa.Table, problem: AttributionProblem) -> pa.Ta
 
 
 def _write_predictions(run: Run, collection: list[AttributionProblem]) -> None:
-    ranked, unread = outputs.take_answers(run), read_rows(run.sealed("skipped"))
+    ranked, unread = outputs.take_answers(run), read_rows(run.tables.sealed("skipped"))
     for problem in collection:
         prefix = f"{problem.name}/{problem.unknown_folder}/"
         answers = dict.fromkeys(_below(unread, prefix)["doc_id"].to_pylist())

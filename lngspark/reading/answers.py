@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from lngspark.errors import InputError
-from lngspark.reading.sources import Source, Tree
+from lngspark.reading.source import Source
+from lngspark.reading.sources import Tree
 
 _YES_OR_NO = {"Y": True, "N": False, "TRUE": True, "FALSE": False, "1": True, "0": False}
 

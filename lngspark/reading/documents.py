@@ -3,8 +3,8 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import partial
-from typing import Literal
+from functools import partial, reduce
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +12,20 @@ import pyarrow.compute as pc
 
 from lngspark.errors import InputError, Unreadable
 from lngspark.execution.engine import Engine, Shards
-from lngspark.reading.files import KINDS, read_file
-from lngspark.reading.records import DOCUMENTS, document_tables, rows_of, with_column, with_reasons
-from lngspark.reading.rows import open_parquet
-from lngspark.reading.sources import Source, Tree, pack
+from lngspark.reading.files import KINDS, read_file, table_records
+from lngspark.reading.records import (
+    DOCUMENTS,
+    SKIPPED,
+    STORED_DOCUMENTS,
+    document_tables,
+    rows_of,
+    with_column,
+    with_reasons,
+)
+from lngspark.reading.rows import Row, open_parquet
+from lngspark.reading.source import Source
+from lngspark.reading.sources import Tree, pack
+from lngspark.reading.tables import document_columns
 from lngspark.reasons import Reason
 from lngspark.settings import Settings
 from lngspark.text.language import language_of
@@ -26,17 +36,22 @@ _TEXTS_AT_ONCE = 1000
 
 
 def read_documents(tree: Tree, role: Role, settings: Settings, engine: Engine) -> Shards[pa.Table]:
+    how: dict[str, Any] = {"settings": settings, "alone": tree.is_file}
+    how["needed"] = _needed(role, settings)
+    found: list[Shards[pa.Table]] = []
     if tree.run:
         sources = corpus_parts(tree, "documents") + corpus_parts(tree, "skipped")
         read: Callable[[list[Source]], Iterator[pa.Table]] = _stored_tables
     else:
-        sources = tree.pieces
-        read = partial(
-            _new_tables, settings=settings, alone=tree.is_file, needed=_needed(role, settings)
-        )
-    if not sources:
+        rows, sources = tree.tables(document_columns(settings), engine)
+        found = [own.map_partitions(partial(_tables_of_rows, **how)) for own in rows]
+        read = partial(_new_tables, **how)
+    if sources:
+        groups = pack([[source] for source in sources], engine)
+        found.append(tree.spread(groups, engine).flat_map(read))
+    if not found:
         raise InputError(f"{tree.root} has no files. lngspark looked for {KINDS}.")
-    tables = tree.spread(pack([[source] for source in sources], engine), engine).flat_map(read)
+    tables = reduce(lambda first, second: first.union(second), found)
     partitions = engine.partitions_for(tree.size, settings.partitions)
     return settle_ids(tables, role, partitions, settings.language)
 
@@ -95,12 +110,13 @@ def corpus_parts(tree: Tree, folder: str) -> list[Source]:
     return parts
 
 
-def read_part(source: Source, columns: list[str] | None = None) -> pa.Table:
-    """One Parquet file that lngspark wrote."""
+def read_part(source: Source, schema: pa.Schema) -> pa.Table:
+    """These columns of a Parquet file of our own, which Spark writes in its nearest types."""
     try:
         with source.open() as stream:
-            return open_parquet(stream).read(columns, use_threads=False)
-    except pa.ArrowException, OSError, Unreadable:
+            table = open_parquet(stream).read(schema.names, use_threads=False)
+        return table.cast(schema, safe=False)
+    except pa.ArrowException, OSError, ValueError, Unreadable:
         raise InputError(f"{source.location} is damaged. Make it again from its texts.") from None
 
 
@@ -119,9 +135,16 @@ def _new_tables(
     return document_tables(records)
 
 
+def _tables_of_rows(
+    _: int, parts: Iterator[tuple[Source, list[Row]]], **how: Any
+) -> Iterator[pa.Table]:
+    return document_tables(record for part in parts for record in table_records(*part, **how))
+
+
 def _stored_tables(sources: list[Source]) -> Iterator[pa.Table]:
     for source in sources:
-        parts = [DOCUMENTS.empty_table(), read_part(source)]
+        schema = SKIPPED if source.name.startswith("skipped/") else STORED_DOCUMENTS
+        parts = [DOCUMENTS.empty_table(), read_part(source, schema)]
         yield pa.concat_tables(parts, promote_options="default")
 
 

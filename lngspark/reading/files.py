@@ -3,7 +3,7 @@
 import gzip
 import io
 import re
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from functools import partial
@@ -15,18 +15,19 @@ from zipfile import ZipFile, ZipInfo
 from lngspark.errors import Unreadable
 from lngspark.reading import limits, markup, office, tables
 from lngspark.reading.decoding import decode
+from lngspark.reading.lake import logged_tables
 from lngspark.reading.limits import Allowance, check_size
 from lngspark.reading.records import Record
-from lngspark.reading.rows import Columns, Row, delimited_rows, json_rows, parquet_rows
-from lngspark.reading.sources import Source
+from lngspark.reading.rows import Columns, Row, delimited_rows, json_rows, orc_rows, parquet_rows
+from lngspark.reading.source import Logged, Source
 from lngspark.settings import Settings
 lazy from lngspark.reading.mail import mailbox_messages, message_prose
 
 KINDS = (
     "documents (.txt, .md, .docx, .pdf, .html, .eml, .mbox), "
-    "tables (.parquet, .jsonl, .csv, .tsv, .xlsx), and .zip or .gz files of them"
+    "tables (.parquet, .orc, .jsonl, .csv, .tsv, .xlsx, Delta Lake), and .zip or .gz files of them"
 )
-_TABLES = (".parquet", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
+_TABLES = (".parquet", ".orc", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
 _FROM_TEXT: dict[str, Callable[[str], str]] = {
     **dict.fromkeys((".txt", ".text"), str),
     **dict.fromkeys((".md", ".markdown"), markup.markdown_prose),
@@ -34,6 +35,7 @@ _FROM_TEXT: dict[str, Callable[[str], str]] = {
 }
 _DOCUMENTS = (*_FROM_TEXT, ".docx", ".pdf", ".eml")
 _KNOWN = (*_DOCUMENTS, *_TABLES, ".mbox", ".zip")
+_SPARK_PART = re.compile(r"(^|/)part-\d{5}[^/]*$")
 _LITTER = re.compile(
     r"(^|/)(__MACOSX/|\._|~\$|\.~lock\.|(\.DS_Store|Thumbs\.db|desktop\.ini)$)", re.I
 )
@@ -53,6 +55,7 @@ class _File(NamedTuple):
     row_groups: range | None = None
     needed: Set[str] = frozenset()
     """The columns that a table must have, beside its texts."""
+    logged: Logged | None = None
 
     @property
     def suffix(self) -> str:
@@ -68,6 +71,14 @@ def read_file(
     return _guarded(_as_file(source, alone)._replace(needed=needed), settings)
 
 
+def table_records(
+    source: Source, rows: Iterable[Row], settings: Settings, alone: bool, needed: Set[str]
+) -> Iterator[Record]:
+    """What `read_file` makes of rows that another reader has brought."""
+    records = _row_records(_as_file(source, alone)._replace(needed=needed), rows, settings)
+    return (_filed(record, source.place, settings) for record in records)
+
+
 def read_rows(source: Source, columns: Columns, encoding: str | None) -> Iterator[Row]:
     return _rows(_as_file(source, True), columns, encoding)
 
@@ -77,7 +88,9 @@ def is_table(name: str) -> bool:
 
 
 def suffix_of(name: str) -> str:
-    return "." + name.lower().removesuffix(".gz").rpartition(".")[2]
+    """Spark calls its JSON Lines `.json`."""
+    suffix = "." + name.lower().removesuffix(".gz").rpartition(".")[2]
+    return ".jsonl" if suffix == ".json" and _SPARK_PART.search(name) else suffix
 
 
 def reason_for(error: Exception) -> str:
@@ -90,10 +103,8 @@ def reason_for(error: Exception) -> str:
 
 
 def _as_file(source: Source, alone: bool) -> _File:
-    allowance = Allowance(source.size)
-    return _File(
-        source.name, source.name, source.size, source.open, allowance, alone, 0, source.row_groups
-    )
+    file = _File(source.name, source.place, source.size, source.open, Allowance(source.size), alone)
+    return file._replace(row_groups=source.row_groups, logged=source.logged)
 
 
 def _guarded(file: _File, settings: Settings) -> Iterator[Record]:
@@ -102,7 +113,7 @@ def _guarded(file: _File, settings: Settings) -> Iterator[Record]:
         for record in _records(file, settings):
             found += 1
             yield record
-        if not found:
+        if not (found or file.logged):  # A log may have deleted all of its rows.
             raise Unreadable("empty")
     except ImportError:
         raise  # A broken installation is no fault of this file's.
@@ -127,9 +138,7 @@ def _records(file: _File, settings: Settings) -> Iterator[Record]:
 def _contents(file: _File, settings: Settings) -> Iterator[Record]:
     if file.suffix in _TABLES:
         rows = _rows(file, tables.document_columns(settings), settings.encoding)
-        yield from tables.row_records(
-            rows, "" if file.alone else f"{file.name}:", settings, file.needed
-        )
+        yield from _row_records(file, rows, settings)
     elif file.suffix == ".mbox":
         with _unpacked(file) as stream:
             for number, data in enumerate(mailbox_messages(stream), 1):
@@ -139,6 +148,10 @@ def _contents(file: _File, settings: Settings) -> Iterator[Record]:
     else:
         text, encoding = _document(file, settings.encoding)
         yield Record(file.name, text, encoding=encoding)
+
+
+def _row_records(file: _File, rows: Iterable[Row], settings: Settings) -> Iterator[Record]:
+    return tables.row_records(rows, "" if file.alone else f"{file.name}:", settings, file.needed)
 
 
 def _document(file: _File, encoding: str | None) -> tuple[str, str | None]:
@@ -159,13 +172,17 @@ def _document(file: _File, encoding: str | None) -> tuple[str, str | None]:
 def _rows(file: _File, columns: Columns, encoding: str | None) -> Iterator[Row]:
     with _unpacked(file) as stream:
         if file.suffix == ".parquet":
-            yield from parquet_rows(stream, columns, file.row_groups)
+            yield from parquet_rows(stream, columns, file.row_groups, file.logged)
+        elif file.suffix == ".orc":
+            yield from orc_rows(stream, columns)
         elif file.suffix == ".xlsx":
             yield from office.workbook_rows(stream, columns, file.allowance)
         elif file.suffix in (".jsonl", ".ndjson"):
             yield from json_rows(stream, columns, encoding)
         else:
-            yield from delimited_rows(stream, columns, encoding)
+            yield from delimited_rows(
+                stream, columns, encoding, bool(_SPARK_PART.search(file.name))
+            )
 
 
 @contextmanager
@@ -189,6 +206,8 @@ def _members(file: _File, settings: Settings) -> Iterator[Record]:
         members = [member for member in archive.infolist() if not member.is_dir()]
         if len(members) > limits.ARCHIVE_FILES:
             raise Unreadable(f"holds more than the limit of {limits.ARCHIVE_FILES:,} files")
+        if kinds := logged_tables(member.filename for member in members).values():
+            raise Unreadable(f"holds a table of {min(kinds)}, which is not read from an archive")
         file.allowance.spend(sum(member.file_size for member in members))
         wrapper = _wrapper(file.name, members) if file.alone else f"{file.name}/"
         for member in members:

@@ -16,7 +16,8 @@ from lngspark.reading.documents import corpus_parts, read_part, repeats
 from lngspark.reading.files import read_file, read_rows, reason_for
 from lngspark.reading.records import Record, cleaned
 from lngspark.reading.rows import Columns
-from lngspark.reading.sources import Source, Tree, pack, printable
+from lngspark.reading.source import Source
+from lngspark.reading.sources import Tree, pack, printable
 from lngspark.reading.tables import cell_name
 from lngspark.reasons import Reason
 from lngspark.settings import Settings
@@ -177,7 +178,7 @@ def _pair_case(problem_id: str, cells: dict[str, Any]) -> Case:
 
 def _stored_cases(sources: list[Source]) -> Iterator[Case]:
     for source in sources:
-        for row in read_part(source).to_pylist():
+        for row in read_part(source, PROBLEMS).to_pylist():
             yield Case(**row | {"skipped": [tuple(entry) for entry in row["skipped"]]})
 
 

@@ -5,19 +5,21 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+lazy from pyarrow.orc import ORCFile
 
 from lngspark.errors import Unreadable
 from lngspark.reading.decoding import open_text
 from lngspark.reading.limits import DOCUMENT_BYTES, check_size
+from lngspark.reading.source import Logged
 
 HEADER_WITHIN = 50
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
-_PARQUET_BATCH_ROWS = 512
+_BATCH_ROWS = 512
 
 
 class Row(NamedTuple):
@@ -62,15 +64,58 @@ def open_parquet(stream: IO[bytes]) -> pq.ParquetFile:
     return pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=False)
 
 
-def parquet_rows(stream: IO[bytes], columns: Columns, groups: range | None) -> Iterator[Row]:
+class StoredColumns(NamedTuple):
+    """Where a file of typed columns has the wanted ones."""
+
+    read: list[str]
+    """The file's names for those to read."""
+    places: dict[str, int]
+    """Each wanted name's among them."""
+    constants: dict[str, object]
+    logged: Logged | None
+
+    @classmethod
+    def of(cls, header: list[str], columns: Columns, logged: Logged | None = None) -> Self:
+        names, constants = (logged.names, logged.constants) if logged else ({}, {})
+        header = [n for n in header if not logged or (n in names and names[n] not in constants)]
+        found = columns.locate([*(names.get(name, name) for name in header), *constants])
+        in_file = {name: header[place] for name, place in found.items() if place < len(header)}
+        read, values = sorted(set(in_file.values())), [*header, *constants.values()]
+        places = {name: read.index(own) for name, own in in_file.items()}
+        return cls(read, places, {k: values[found[k]] for k in found.keys() - in_file}, logged)
+
+    def rows(self, numbered: Iterable[tuple[int, Sequence[Any]]]) -> Iterator[Row]:
+        """From each row's place in the file, from 0, and the cells that were read."""
+        for index, cells in numbered:
+            if not (self.logged and self.logged.has_deleted(index)):
+                found = {name: cells[place] for name, place in self.places.items()}
+                yield Row(index + 1, found | self.constants)
+
+    def of_batches(self, batches: Iterable[pa.RecordBatch], first: int = 0) -> Iterator[Row]:
+        columns = ([python_values(batch[name]) for name in self.read] for batch in batches)
+        return self.rows(
+            enumerate((row for own in columns for row in zip(*own, strict=True)), first)
+        )
+
+
+def parquet_rows(
+    stream: IO[bytes], columns: Columns, groups: range | None, logged: Logged | None
+) -> Iterator[Row]:
     file = open_parquet(stream)
-    header = file.schema_arrow.names
-    places = {name: header[place] for name, place in columns.locate(header).items()}
-    number = sum(file.metadata.row_group(g).num_rows for g in range(groups.start if groups else 0))
-    for batch in file.iter_batches(_PARQUET_BATCH_ROWS, groups, list(set(places.values()))):
-        for cells in zip(*(python_values(batch[name]) for name in places.values()), strict=True):
-            number += 1
-            yield Row(number, dict(zip(places, cells, strict=True)))
+    stored = StoredColumns.of(file.schema_arrow.names, columns, logged)
+    first = sum(file.metadata.row_group(g).num_rows for g in range(groups.start if groups else 0))
+    return stored.of_batches(file.iter_batches(_BATCH_ROWS, groups, stored.read), first)
+
+
+def orc_rows(stream: IO[bytes], columns: Columns) -> Iterator[Row]:
+    file = ORCFile(stream)
+    stored = StoredColumns.of(file.schema.names, columns)
+    stripes = (file.read_stripe(number, stored.read) for number in range(file.nstripes))
+    return stored.of_batches(
+        own[start : start + _BATCH_ROWS]
+        for own in stripes
+        for start in range(0, len(own), _BATCH_ROWS)
+    )
 
 
 def python_values(column: pa.Array) -> list[Any]:
@@ -109,9 +154,11 @@ def json_rows(stream: IO[bytes], columns: Columns, encoding: str | None) -> Iter
             yield Row(number, {}, str(error))
 
 
-def delimited_rows(stream: IO[bytes], columns: Columns, encoding: str | None) -> Iterator[Row]:
+def delimited_rows(
+    stream: IO[bytes], columns: Columns, encoding: str | None, by_spark: bool
+) -> Iterator[Row]:
     text = open_text(stream, encoding)
-    lines = _lines(text)
+    lines = _without_backslashes(_lines(text)) if by_spark else _lines(text)
     head = list(islice(lines, HEADER_WITHIN))
     if not "".join(head).strip():
         return
@@ -182,6 +229,21 @@ def _split_lines(
                 continue
             last = above + reader.line_num
             yield Unreadable(f"broken quoting in lines {last - len(taken) + 1} to {last}: {error}")
+
+
+def _without_backslashes(lines: Iterable[str]) -> Iterator[str]:
+    """Spark escapes a quotation mark or a backslash with a backslash, but only in a quoted cell.
+    Python's `escapechar` would take them out of the other cells too."""
+    quoted = False
+
+    def plain(found: re.Match[str]) -> str:
+        nonlocal quoted
+        if quoted and len(found[0]) == 2:
+            return found[0][1].replace('"', '""')
+        quoted ^= found[0].endswith('"')
+        return found[0]
+
+    return (re.sub(r'\\[\\"]|"', plain, line) for line in lines)
 
 
 def _lines(text: IO[str]) -> Iterator[str]:

@@ -1,17 +1,16 @@
 """Finding the files of an input."""
 
 import copy
-import io
 import json
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
-from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,56 +18,35 @@ import pyarrow.parquet as pq
 from lngspark.errors import InputError, Unreadable
 from lngspark.execution.engine import PARTITION_BYTES, Engine, Shards
 from lngspark.reading.decoding import decode
+from lngspark.reading.lake import live_files, refuse_part_of_a_table
+from lngspark.reading.places import Place, local_path
+from lngspark.reading.rows import Columns, Row
+from lngspark.reading.source import Source
 
 RUN_FILE = "run.json"
-WORK_SUFFIX = ".lngspark-work"
+WORK_FOLDER = ".lngspark-work"
 _COST_OF_OPENING = 2048
-_USUAL_COMPRESSION = 3
 # Hadoop's own markers and checksums belong to a table's layout. They are not input.
 _BOOKKEEPING = re.compile(r"_SUCCESS|_(common_)?metadata|_(started|committed)_\d+|\..*\.crc")
-
-
-@dataclass(frozen=True, slots=True)
-class Source:
-    """A file, or some of a Parquet file's row groups."""
-
-    name: str
-    """The path below the input, with `/`."""
-    location: str
-    size: int
-    trouble: str | None = None
-    data: bytes | None = None
-    """The content, where a task can't open `location` itself."""
-    row_groups: range | None = None
-
-    @property
-    def base_name(self) -> str:
-        return self.name.rpartition("/")[2]
-
-    @property
-    def weight(self) -> int:
-        """Roughly how much text it holds."""
-        packed = self.name.lower().endswith((".gz", ".zip", ".xlsx", ".parquet"))
-        return self.size * _USUAL_COMPRESSION if packed and not self.row_groups else self.size
-
-    def open(self) -> IO[bytes]:
-        if self.trouble:
-            raise Unreadable(self.trouble)
-        if self.data is not None:
-            return io.BytesIO(self.data)
-        try:
-            return Path(self.location).open("rb")
-        except OSError as error:
-            raise Unreadable(f"can't be opened: {error.strerror}") from None
+_UNCOMMITTED = re.compile(r"_temporary|__magic.*|\.(spark|hive)-staging.*")
+_WILDCARD = re.compile(r"[*?\[]")
+type TableRows = Shards[tuple[Source, list[Row]]]
 
 
 class Tree:
     """A file or folder that the driver and every task can open by its path."""
 
-    def __init__(self, root: str, files: list[Source], is_file: bool) -> None:
+    def __init__(
+        self, root: str, files: list[Source], is_file: bool, pattern: str | None = None
+    ) -> None:
+        """With a `pattern`, it has only the files and folders that match it."""
         self.root, self.is_file = root, is_file
-        kept = (file for file in files if not _BOOKKEEPING.fullmatch(file.base_name))
-        self.files = sorted(kept, key=lambda file: file.name)
+        files = [file for file in files if not _BOOKKEEPING.fullmatch(file.base_name)]
+        wanted = [file for file in files if _matches(file.name, pattern)] if pattern else files
+        if pattern and not wanted:
+            raise InputError(f"Nothing in {root} matches {pattern}.")
+        live = live_files(root, files, wanted, self.read_bytes)
+        self.files = sorted(live, key=lambda file: file.name)
 
     def with_files(self, files: list[Source]) -> Tree:
         part = copy.copy(self)
@@ -86,12 +64,16 @@ class Tree:
         path = Path(self.root).with_name(name)
         return _source(name, str(path)) if path.exists() else None
 
+    def open(self, source: Source) -> IO[bytes]:
+        """On the driver."""
+        return source.open()
+
     def read_bytes(self, source: Source, most: int = -1) -> bytes:
         """For the small files that describe a layout, which the driver reads itself."""
         try:
-            with source.open() as stream:
+            with self.open(source) as stream:
                 return stream.read(most)
-        except Unreadable as error:
+        except (Unreadable, OSError) as error:
             raise InputError(f"Can't read {source.location}: {error}.") from None
 
     def read_text(self, source: Source) -> str:
@@ -103,6 +85,10 @@ class Tree:
     def spread(self, groups: Sequence[list[Source]], engine: Engine) -> Shards[list[Source]]:
         """One task per group, with files that it can open."""
         return engine.spread(groups)
+
+    def tables(self, columns: Columns, engine: Engine) -> tuple[list[TableRows], list[Source]]:
+        """The rows of any tables that the engine reads itself, and the files that are left."""
+        return [], self.pieces
 
     @cached_property
     def run(self) -> dict[str, Any]:
@@ -128,21 +114,25 @@ def parse_run(data: bytes) -> dict[str, Any]:
     return run if isinstance(run, dict) and run.get("program") == "lngspark" else {}
 
 
-def local_path(location: str) -> Path | None:
-    """The path that `location` names, or None for a URI that only Spark can read."""
-    if Path(location).exists() or not re.match(r"[a-zA-Z][\w+.-]+:/", location):
-        return Path(location)
-    parts = urlsplit(location, allow_fragments=False)
-    return Path(unquote(parts.path)) if parts.scheme == "file" else None
+def split_pattern(place: Place) -> tuple[Place, str | None]:
+    """A name with wildcards, unless a file has that very name, as a folder and a pattern."""
+    names: list[str] = []
+    root = place
+    with suppress(OSError):  # Listing it will say why.
+        while _WILDCARD.search(str(root)) and not root.exists():
+            names.insert(0, root.name)
+            root = root.parent
+    return (root, "/".join(names)) if any(map(_WILDCARD.search, names)) else (place, None)
 
 
-def list_tree(path: Path) -> Tree:
+def list_tree(path: Path, pattern: str | None = None) -> Tree:
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a file, a folder of files, or a table.")
     root = os.path.abspath(path)  # noqa: PTH100  # Resolving links would change a file's name.
     if not path.is_dir():
-        return Tree(root, [_source(path.name, root)], is_file=True)
-    return Tree(root, list(_walk(root)), is_file=False)
+        return Tree(root, [_source(path.name, root)], True, pattern)
+    refuse_part_of_a_table(Path(root))
+    return Tree(root, list(_walk(root)), False, pattern)
 
 
 def pack(groups: Sequence[list[Source]], engine: Engine) -> list[list[Source]]:
@@ -172,7 +162,8 @@ def _walk(root: str) -> Iterator[Source]:
         real = os.path.realpath(folder)
         try:
             entries = list(os.scandir(folder))
-            trouble = _folder_trouble(Path(folder), real in above) if prefix else None
+            trouble = prefix and folder_trouble(Path(folder), {entry.name for entry in entries})
+            trouble = "a link to a folder above it" if real in above else trouble
         except OSError as error:
             entries, trouble = [], f"a folder that can't be opened: {error.strerror}"
         if trouble:
@@ -183,16 +174,23 @@ def _walk(root: str) -> Iterator[Source]:
                 entry.is_symlink() and Path(entry.path).is_dir()
             ):
                 yield _source(prefix + entry.name, entry.path)
-            elif not entry.name.endswith(WORK_SUFFIX):
+            elif not entry.name.endswith(WORK_FOLDER):
                 waiting.append((entry.path, f"{prefix}{entry.name}/", (*above, real)))
 
 
-def _folder_trouble(folder: Path, is_loop: bool) -> str | None:
-    if is_loop:
-        return "a link to a folder above it"
+def _matches(name: str, pattern: str) -> bool:
+    path = PurePosixPath(name)
+    return path.full_match(pattern) or path.full_match(f"{pattern}/**")
+
+
+def folder_trouble(folder: Place, names: Container[str]) -> str | None:
+    """Why a folder inside an input, with these entries, is not read."""
     if folder.name in (".git", ".hg", ".svn"):
         return "a version control folder"
-    if (folder / RUN_FILE).is_file() and parse_run((folder / RUN_FILE).read_bytes()):
+    if _UNCOMMITTED.fullmatch(folder.name):
+        return "the files of a Spark job that has not committed them"
+    run = folder / RUN_FILE
+    if RUN_FILE in names and not run.is_dir() and run.exists() and parse_run(run.read_bytes()):
         return "a folder that lngspark wrote; give it as an input of its own"
     return None
 

@@ -1,13 +1,13 @@
 """The report of an output folder. It reads the rows in batches, and shows a bounded number."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from lngspark.errors import InputError
 from lngspark.methods.explanation import Explanation
+from lngspark.reading.places import Place
 from lngspark.report import charts
 from lngspark.report.case import case_page
 from lngspark.report.evaluation import plots
@@ -20,17 +20,16 @@ _SKIPPED_ROWS = 200
 _COLOURS = {"same": charts.SAME, "different": charts.DIFFERENT, "undecided": charts.NEUTRAL}
 
 
-def write_report(folder: Path, run: dict[str, Any], overview: Overview | None = None) -> Path:
+def write_report(folder: Place, run: dict[str, Any], overview: Overview | None = None) -> None:
     """With no `overview`, it is made from the folder's results."""
     try:
         page = _page(folder, run, overview)
     except msgspec.DecodeError, json.JSONDecodeError, UnicodeError:
         raise InputError(f"{folder} is damaged.") from None
     write_whole(folder / REPORT_FILE, page.encode())
-    return folder / REPORT_FILE
 
 
-def _page(folder: Path, run: dict[str, Any], overview: Overview | None) -> str:
+def _page(folder: Place, run: dict[str, Any], overview: Overview | None) -> str:
     skipped = _skipped(folder)
     if (folder / EXPLANATION_FILE).exists():
         explanation = msgspec.json.decode(
@@ -48,7 +47,7 @@ def _page(folder: Path, run: dict[str, Any], overview: Overview | None) -> str:
     )
 
 
-def _results(folder: Path, overview: Overview | None) -> dict[str, Any]:
+def _results(folder: Place, overview: Overview | None) -> dict[str, Any]:
     if overview is None:
         overview = Overview()
         for table in read_batches(folder / "results"):
@@ -66,7 +65,7 @@ def _results(folder: Path, overview: Overview | None) -> dict[str, Any]:
     }
 
 
-def _skipped(folder: Path) -> dict[str, Any]:
+def _skipped(folder: Place) -> dict[str, Any]:
     total = 0
     rows: list[list[str]] = []
     for table in read_batches(folder / "skipped"):

@@ -5,10 +5,10 @@ import io
 import json
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 import pyarrow as pa
 
+from lngspark.reading.places import Place
 from lngspark.reading.problems import Layout
 from lngspark.storage.parts import best_first
 
@@ -38,7 +38,7 @@ class CsvRows:
         return best_first(rows)[:CSV_ROWS] if len(rows) > CSV_ROWS else rows
 
 
-def write_csv(results: pa.Table, path: Path) -> None:
+def write_csv(results: pa.Table, path: Place) -> None:
     text = io.StringIO(newline="")
     writer = csv.writer(text)
     writer.writerow(results.column_names)
@@ -48,9 +48,9 @@ def write_csv(results: pa.Table, path: Path) -> None:
     path.write_bytes(content.encode("ascii" if content.isascii() else "utf-8-sig"))
 
 
-def write_answers(answers: Iterable[tuple[str, float]], layout: Layout, folder: Path) -> None:
+def write_answers(answers: Iterable[tuple[str, float]], layout: Layout, folder: Place) -> None:
     name = "answers.jsonl" if layout == "pairs" else "answers.txt"
-    with (folder / name).open("w", encoding="utf-8", newline="\n") as file:
+    with io.StringIO(newline="\n") as file:
         for problem_id, value in answers:
             if layout == "pairs":
                 print(json.dumps({"id": problem_id, "value": value}), file=file)
@@ -59,6 +59,7 @@ def write_answers(answers: Iterable[tuple[str, float]], layout: Layout, folder: 
                 print(problem_id, letter, _rounded(value, 2), file=file)
             else:
                 print(problem_id, _rounded(value, 3), file=file)
+        (folder / name).write_bytes(file.getvalue().encode())
 
 
 def _rounded(value: float, decimals: int) -> str:

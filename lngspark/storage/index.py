@@ -5,11 +5,7 @@ passage also has the text's shingles, by which copies of it are found, unless th
 format 1.
 """
 
-import io
-import os
-import shutil
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -21,7 +17,8 @@ from lngspark.execution.engine import Engine, Shards
 from lngspark.methods import screener_type
 from lngspark.methods.screener import Screener
 from lngspark.reading.documents import read_part
-from lngspark.reading.sources import Source, Tree, local_path, pack
+from lngspark.reading.source import Source
+from lngspark.reading.sources import Tree, pack
 from lngspark.settings import Settings
 from lngspark.storage.model import check_format
 
@@ -56,19 +53,29 @@ class Index:
             raise InputError(f"The index was counted with other settings: {run['counting']}.")
         return cls(tree, screener, parts, generation, bool(run.get("shingles")))
 
-    def passages(self, engine: Engine, columns: list[str] | None = None) -> Shards[pa.Table]:
-        """By default, with all columns but the shingles."""
-        groups = self.tree.spread(pack([[part] for part in self.parts], engine), engine)
-        tables = groups.flat_map(lambda sources: (read_part(part, columns) for part in sources))
-        if columns or not self.has_shingles:
-            return tables
-        return tables.map(lambda table: table.drop_columns("shingles"))
+    def describe(self) -> dict[str, Any]:
+        """What `run.json` must say for the index to open."""
+        return {
+            "format": INDEX_FORMAT,
+            "method": self.screener.method,
+            "counting": msgspec.to_builtins(self.screener),
+            "generation": self.generation,
+            "shingles": self.has_shingles,
+            "parts": {part.name: part.size for part in self.parts},
+        }
 
-    def shingles(self, engine: Engine) -> Shards[pa.Table] | None:
+    def read(self, engine: Engine, schema: pa.Schema) -> Shards[pa.Table]:
+        """These columns of the passages."""
+        groups = self.tree.spread(pack([[part] for part in self.parts], engine), engine)
+        return groups.flat_map(lambda sources: (read_part(part, schema) for part in sources))
+
+    def shingles(self, engine: Engine, schema: pa.Schema) -> Shards[pa.Table] | None:
+        """These columns of the passages that have shingles, unless the index keeps none."""
         if not self.has_shingles:
             return None
-        tables = self.passages(engine, ["author", "digest", "shingles"])
-        return tables.map(lambda table: table.filter(table["shingles"].is_valid()))
+        return self.read(engine, schema).map(
+            lambda table: table.filter(table["shingles"].is_valid())
+        )
 
 
 def is_index(tree: Tree) -> bool:
@@ -79,36 +86,15 @@ def refuse_damaged_index(tree: Tree) -> None:
     """Without its `run.json`, an index would be read as a folder of tables that hold no texts."""
     parts = (file for file in tree.files if file.name.startswith(f"{FOLDER}/part-"))
     if not tree.run and (part := next(parts, None)) and _holds_counts(tree, part):
-        raise InputError(f"{tree.root} is a damaged index: its run.json is missing or unreadable.")
+        raise InputError(
+            f"{tree.root} is a damaged index: its run.json is missing or unreadable. "
+            "If a run was killed while writing it, the next `index` there puts that right."
+        )
 
 
 def _holds_counts(tree: Tree, part: Source) -> bool:
     try:
-        stream = part.open() if local_path(part.location) else io.BytesIO(tree.read_bytes(part))
-        with stream:
+        with tree.open(part) as stream:
             return {"digest", "keys_0", "counts_0"} <= set(pq.read_schema(stream).names)
     except pa.ArrowException, OSError, Unreadable:
         return False
-
-
-def carry_over(part: Source, folder: Path) -> None:
-    """Parts never change, so the new index can share them with the old."""
-    try:
-        os.link(part.location, folder / part.name)
-    except OSError:
-        shutil.copyfile(part.location, folder / part.name)
-
-
-def describe(
-    folder: Path, screener: Screener, generation: int, has_shingles: bool
-) -> dict[str, Any]:
-    """What `run.json` must say for the index to open."""
-    parts = sorted((folder / FOLDER).iterdir())
-    return {
-        "format": INDEX_FORMAT,
-        "method": screener.method,
-        "counting": msgspec.to_builtins(screener),
-        "generation": generation,
-        "shingles": has_shingles,
-        "parts": {f"{FOLDER}/{path.name}": path.stat().st_size for path in parts},
-    }

@@ -13,6 +13,7 @@ from lngspark.errors import InputError
 from lngspark.execution.engine import one_thread
 from lngspark.methods import verifier_type
 from lngspark.methods.verifier import Verifier
+from lngspark.reading.places import Place
 from lngspark.storage.staging import read_run
 lazy from lngspark.storage.format1 import FusionFormat1
 
@@ -20,7 +21,7 @@ MODEL_FORMAT = 2
 _FILE = "model.msgpack.z"
 
 
-def save_model(model: Verifier, folder: Path) -> dict[str, Any]:
+def save_model(model: Verifier, folder: Place) -> dict[str, Any]:
     """Returns what `run.json` must say for the model to load."""
     data = zlib.compress(msgspec.msgpack.encode(model, enc_hook=_from_array), level=1)
     (folder / _FILE).write_bytes(data)
@@ -30,7 +31,10 @@ def save_model(model: Verifier, folder: Path) -> dict[str, Any]:
 
 def load_model(path: str | PathLike[str]) -> Verifier:
     """Open what `train` wrote."""
-    folder = Path(path)
+    return read_model(Path(path))
+
+
+def read_model(folder: Place) -> Verifier:
     if not folder.exists():
         raise InputError(f"{folder} does not exist. Give a model: what `lngspark train` wrote.")
     run = read_run(folder)

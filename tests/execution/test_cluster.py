@@ -1,11 +1,9 @@
 """Real clusters on loopback: executors without the package, a lost executor, and Spark Connect."""
 
 import os
-import socket
 import subprocess
 import sys
 import threading
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,24 +12,9 @@ import pyspark
 import pytest
 
 from tests.conftest import ROOT
+from tests.execution.servers import LOOPBACK, free_port, wait_for
 from tests.execution.test_routes import submit
 from tests.pipelines.test_screening import asked, known
-
-LOOPBACK = "127.0.0.1"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind((LOOPBACK, 0))
-        return probe.getsockname()[1]
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return found
 
 
 @pytest.fixture
@@ -69,27 +52,21 @@ def cluster(tmp_path):
                 process.kill()
 
 
-def test_a_shipped_environment_and_a_killed_executor(cli, cluster, tmp_path):
+def test_a_shipped_environment_s3_speculation_and_a_killed_executor(cli, cluster, s3, tmp_path):
     url, workers = cluster
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
     bare = tmp_path / "bare/bin/python"
     assert subprocess.run([bare, "-I", "-c", "import numpy"], capture_output=True).returncode
     subprocess.run(["sh", ROOT / "jobs/pack-environment.sh", tmp_path / "packages.tar"], check=True)
-    job = (
-        "screen",
-        asked(tmp_path, range(300)),
-        "--authors",
-        known(tmp_path, 100),
-        "--partitions",
-        6,
-    )
-    job[3].write_text(job[3].read_text() + "a bad row, to be skipped\n")
-    killed = []
+    texts, authors = asked(tmp_path, range(300)), known(tmp_path, 100)
+    texts.write_text(texts.read_text() + "a bad row, to be skipped\n")
+    index, killed = cli("index", authors).folder, []
+    job = "screen", s3.put(texts), "--authors", s3.put(index), "--partitions", 6
 
     def kill_an_executor_once_it_holds_data():
-        wait_for(lambda: list(tmp_path.glob(".out.*/*/skipped/part-*")), 240)
-        # By now the executors hold the authors' texts, and nothing has been scored.
-        scored = list(tmp_path.glob(".out.*/*/results"))
+        wait_for(lambda: any("/skipped/part-" in name for name in s3.names("out")), 240)
+        # By now the executors hold the texts, and nothing has been scored.
+        scored = any("/results/" in name for name in s3.names("out"))
         for child in workers[0].children(recursive=True):
             with suppress(psutil.Error):
                 if any("ExecutorBackend" in part for part in child.cmdline()):
@@ -104,9 +81,14 @@ def test_a_shipped_environment_and_a_killed_executor(cli, cluster, tmp_path):
         *("--conf", f"spark.pyspark.python={bare}"),
         *("--conf", f"spark.pyspark.driver.python={sys.executable}"),
         *("--conf", "spark.shuffle.io.maxRetries=0"),
+        *("--conf", "spark.speculation=true", "--conf", "spark.speculation.multiplier=1"),
+        *("--conf", "spark.speculation.quantile=0.3"),
+        *s3.options,
     ]
-    found = submit(url, *job, output=tmp_path / "out", options=options)
-    assert found.rows() == cli(*job).rows()
+    found = submit(url, *job, output=s3.uri("out"), options=options)
+    assert found.code == 0, found.err[-3000:]
+    found.folder, expected = s3.get("out"), cli("screen", texts, "--authors", index)
+    assert (found.rows(), found.skipped) == (expected.rows(), expected.skipped)
     assert killed and all(killed)
 
 

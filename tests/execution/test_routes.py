@@ -46,9 +46,9 @@ def test_spark_submit_passes_on_a_refusal(tmp_path):
 
 
 def test_a_uri_that_only_spark_can_read(cli, spark_session, authors, questioned, problems):
-    hadoop = spark_session.engine.context._jsc.hadoopConfiguration()
+    hadoop = spark_session.hadoop_configuration
     hadoop.set("fs.viewfs.mounttable.lake.link./data", questioned.parent.as_uri())
-    for name in ("_draft.txt", "50% a,b.txt", "v[1].txt"):
+    for name in ("_draft.txt", "50% a,b.txt", "v[1].txt", "O%27Brien {2}.txt"):
         samples.write(questioned / name, samples.prose(name))
     samples.write(questioned / "nil.txt", "")
     lake, spark = "viewfs://lake/data", ("--master", "local[2]")

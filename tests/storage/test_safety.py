@@ -1,11 +1,14 @@
+import json
 import resource
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
 
+from tests.execution.servers import wait_for
 from tests.samples import write
 
 # Runs a command, and kills it at the nth step that changes the disk's picture of the output.
@@ -14,7 +17,7 @@ import os, signal, sys
 steps, target = int(sys.argv.pop(1)), sys.argv[-1]
 def watch(event, arguments):
     global steps
-    if event in ("os.rename", "os.link", "shutil.rmtree") and "lngspark-work" in str(arguments):
+    if event in ("os.rename", "os.rmdir") and "lngspark-work" in str(arguments):
         steps -= 1
         if not steps:
             os.kill(os.getpid(), signal.SIGKILL)
@@ -71,19 +74,93 @@ def test_a_kill_at_each_step(cli, tmp_path, authors, questioned, command):
         "-o",
         out,
     ]
+    assert cli(*arguments).code == 0
+    unfinished = 0
     for step in range(1, 40):
-        assert cli(*arguments).code == 0
-        assert [path.name for path in tmp_path.glob(".*")] == []
-        before = contents(out)
         done = subprocess.run(
             [sys.executable, "-c", KILLER, str(step), *arguments], capture_output=True
         )
         if done.returncode != -signal.SIGKILL:
             break
-        aside = tmp_path / ".out.lngspark-work/old"
-        assert contents(aside if aside.exists() else out) == before
-        assert not out.exists() or (out / "run.json").exists()
-    assert (done.returncode, step > 4) == (0, True)
+        unfinished += not (out / "run.json").exists()
+        # Even a run that is refused puts right what a killed one left.
+        assert cli("ingest", authors, "-o", out).refused("--overwrite")
+        files = json.loads((out / "run.json").read_text())["files"]
+        assert set(map(str, contents(out))) - {"run.json", "report.html"} == set(files)
+        assert not list(out.glob(".*"))
+    assert (done.returncode, unfinished > 0) == (0, True)
+
+
+def test_an_output_folder_is_never_renamed_or_left_so_it_can_be_a_mount_point(
+    cli, tmp_path, authors
+):
+    out = tmp_path / "volume"
+    (out / "lost+found").mkdir(parents=True)
+    before = out.stat().st_ino, tmp_path.stat().st_mtime_ns
+    for command in ("ingest", "index"):
+        assert cli(command, authors, "-o", out, "--overwrite").run["command"] == command
+    assert (out.stat().st_ino, tmp_path.stat().st_mtime_ns) == before
+    assert {path.name for path in out.iterdir()} == {
+        "left_out",
+        "lost+found",
+        "passages",
+        "run.json",
+        "skipped",
+    }
+
+
+def test_a_failed_run_leaves_no_folder(cli, tmp_path):
+    assert cli("ingest", write(tmp_path / "a.txt", ""), "-o", tmp_path / "out").refused("empty")
+    assert not (tmp_path / "out").exists()
+
+
+def test_rows_that_a_writer_loses_fail_the_run(cli, spark_session, monkeypatch, authors, tmp_path):
+    def lossy(tables, *rest, write=spark_session.write):
+        write(tables.map(lambda table: table[1:]), *rest)
+
+    monkeypatch.setattr(spark_session, "write", lossy)
+    run = cli("ingest", authors, "--master", "local[2]")
+    assert (run.code, "the tasks made" in run.err, run.folder.exists()) == (1, True, False)
+
+
+def test_a_damaged_index_is_not_updated(cli, authors, questioned):
+    index = cli("index", authors).folder
+    part = max((index / "passages").iterdir(), key=lambda path: path.stat().st_size)
+    data = bytearray(part.read_bytes())
+    data[len(data) // 2] ^= 1
+    part.write_bytes(data)
+    before = contents(index)
+    write(authors / "newcomer/a.txt", (questioned / "author00.txt").read_text())
+    assert cli("index", authors, "-o", index).refused("damaged")
+    assert contents(index) == before
+
+
+@pytest.mark.parametrize("busy", [False, True])
+def test_ctrl_c_is_quiet_and_leaves_no_java(tmp_path, authors, busy):
+    line = [sys.executable, "-m", "lngspark", "index", authors, "--master", "local[2]"]
+    run = psutil.Popen(
+        [*line, "-o", tmp_path / "out"],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A runner may ignore it.
+    )
+
+    def reached():
+        with suppress(psutil.Error):
+            lines = [" ".join(child.cmdline()) for child in run.children(recursive=True)]
+            return any(("pyspark.daemon" if busy else "SparkSubmit") in own for own in lines)
+
+    wait_for(reached)
+    children = run.children(recursive=True)
+    run.send_signal(signal.SIGINT)
+    assert "Traceback" not in run.communicate(timeout=120)[1]
+    assert (run.returncode, (tmp_path / "out").exists()) == (1, False)
+
+    def running(child):
+        with suppress(psutil.Error):
+            return child.status() != psutil.STATUS_ZOMBIE
+
+    wait_for(lambda: not any(map(running, children)), 30)
 
 
 def test_a_full_disk_leaves_the_earlier_output(cli, authors):

@@ -1,9 +1,11 @@
 """The engine on a classic Spark session: `mapPartitions` and broadcast."""
 
+import gc
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
@@ -12,19 +14,13 @@ from pyspark.errors import PySparkException
 
 from lngspark.errors import InputError
 from lngspark.execution.engine import Engine, Progress, Shards, Shared, one_thread, silent
-from lngspark.execution.spark.mapped import MappedBroadcast, MappedSerializer
 
 _POLL_SECONDS = 0.5
 
 
 class ClassicEngine(Engine):
-    def __init__(
-        self,
-        context: SparkContext,
-        progress: Progress = silent,
-        mapped: MappedSerializer | None = None,
-    ) -> None:
-        self.context, self.progress, self._mapped = context, progress, mapped
+    def __init__(self, context: SparkContext, progress: Progress = silent) -> None:
+        self.context, self.progress = context, progress
         self.name = f"spark {context.master}"
 
     @property
@@ -35,8 +31,6 @@ class ClassicEngine(Engine):
         return self.wrap(self.context.parallelize(items, max(1, len(items))))
 
     def share[T](self, value: T) -> Shared[T]:
-        if self._mapped:
-            return MappedBroadcast(self.context.broadcast(self._mapped.dumps(value)), self._mapped)
         return self.context.broadcast(value)
 
     def wrap[T](self, rdd: RDD[T]) -> RddShards[T]:
@@ -71,6 +65,7 @@ class RddShards[T](Shards[T]):
     def map_partitions[U](self, function: Callable[[int, Iterator[T]], Iterable[U]]) -> Shards[U]:
         def task(number: int, items: Iterable[T]) -> Iterable[U]:
             with one_thread():
+                _spare_the_collector()
                 yield from function(number, iter(items))
 
         return RddShards(self._engine, self.rdd.mapPartitionsWithIndex(task), self.partitions)
@@ -99,6 +94,12 @@ class RddShards[T](Shards[T]):
     def stream(self) -> Iterator[T]:
         with user_errors():
             yield from self.rdd.toLocalIterator()
+
+
+@cache
+def _spare_the_collector() -> None:
+    """A worker collects garbage after each task. Frozen, the modules are not walked every time."""
+    gc.freeze()
 
 
 @contextmanager

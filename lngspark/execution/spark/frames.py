@@ -1,14 +1,13 @@
 """DataFrames to the engine's batches, and back."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
-from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql import types as T
 
 from lngspark.errors import InputError, Unreadable
 from lngspark.execution.engine import Engine, Shards
@@ -19,10 +18,20 @@ from lngspark.reading.rows import Columns
 
 Rows = list[tuple[Any, ...]]
 _BATCH_ROWS = 2000
+_PIECE_BYTES = 2**20
+_TYPES: dict[pa.DataType, tuple[pa.DataType, T.DataType]] = {
+    **dict.fromkeys((pa.string(), pa.large_string()), (pa.string(), T.StringType())),
+    **dict.fromkeys((pa.int32(), pa.uint16()), (pa.int32(), T.IntegerType())),
+    **dict.fromkeys((pa.int64(), pa.uint32(), pa.uint64()), (pa.int64(), T.LongType())),
+    pa.binary(): (pa.binary(), T.BinaryType()),
+    pa.bool_(): (pa.bool_(), T.BooleanType()),
+    pa.float64(): (pa.float64(), T.DoubleType()),
+}
+"""The nearest that Spark has. With no unsigned numbers, a 64-bit hash keeps only its bits."""
 
 
 def engine_of(frame: DataFrame) -> Engine:
-    if not isinstance(frame, ClassicFrame):
+    if not hasattr(frame.sparkSession, "sparkContext"):
         return connect.ConnectEngine(frame.sparkSession)
     return ClassicEngine(frame.sparkSession.sparkContext)
 
@@ -43,11 +52,36 @@ def row_batches(frame: DataFrame, engine: Engine) -> Shards[Rows]:
     return engine.wrap(frame.rdd.mapPartitions(_batched))
 
 
-def to_frame(tables: Shards[pa.Table], schema: pa.Schema, like: DataFrame) -> DataFrame:
+def to_frame(tables: Shards[pa.Table], schema: pa.Schema, session: SparkSession) -> DataFrame:
+    """Pieces of tables go as Arrow's bytes, so that no row becomes a Python object."""
+    plain, fields = zip(*(_for_spark(own) for own in schema.types), strict=True)
+    row = T.StructType(list(map(T.StructField, schema.names, fields, strict=True)))
+    sent = pa.schema(zip(schema.names, plain, strict=True))
+    tables = tables.map(lambda table: table.cast(sent, safe=False))
     if not isinstance(tables, RddShards):
-        return connect.unpacked(tables, from_arrow_schema(schema))
-    rows = tables.rdd.flatMap(lambda table: rows_of(table, *schema.names))
-    return like.sparkSession.createDataFrame(rows, from_arrow_schema(schema), verifySchema=False)
+        return connect.unpacked(tables, row)
+
+    def unpack(pieces: pa.Array) -> pa.Array:
+        batches = [pa.ipc.read_record_batch(piece.as_buffer(), sent) for piece in pieces]
+        rows = pa.concat_batches(batches).to_struct_array()
+        return pa.ListArray.from_arrays([0, *accumulate(map(len, batches))], rows)
+
+    frame = session.createDataFrame(tables.rdd.flatMap(_pieces), "piece binary", verifySchema=False)
+    # Unlike `mapInArrow`, this needs no pandas.
+    unpacked = F.arrow_udf(unpack, T.ArrayType(row))  # type: ignore[attr-defined]
+    return frame.select(F.inline(unpacked("piece")))
+
+
+def _for_spark(kind: pa.DataType) -> tuple[pa.DataType, T.DataType]:
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        plain, own = _for_spark(kind.value_type)
+        return pa.list_(plain), T.ArrayType(own)
+    return _TYPES[kind]
+
+
+def _pieces(table: pa.Table) -> Iterator[tuple[bytes]]:
+    for batch in table.to_batches(1 + len(table) * _PIECE_BYTES // max(1, table.nbytes)):
+        yield (batch.serialize().to_pybytes(),)
 
 
 def _pickled(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

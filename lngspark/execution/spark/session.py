@@ -1,22 +1,28 @@
 """The Spark that the command line starts, or that `spark-submit` hands it."""
 
+import logging
 import os
 import re
 import shutil
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
 
+import pyarrow as pa
 from pyspark import SparkConf, SparkContext
-from pyspark.serializers import CPickleSerializer
+from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession
 
 from lngspark.errors import InputError
-from lngspark.execution.engine import Engine, Progress
+from lngspark.execution.engine import Progress, Shards
 from lngspark.execution.spark.classic import ClassicEngine
-from lngspark.execution.spark.mapped import MappedSerializer
+from lngspark.execution.spark.frames import to_frame
+from lngspark.execution.spark.hadoop import HadoopPath
 from lngspark.execution.spark.remote import list_remote_tree
+from lngspark.reading.places import Place, hadoop_name
 from lngspark.reading.sources import Tree
 lazy from lngspark.text.tokens import tokenise
 
@@ -36,8 +42,6 @@ _WITHOUT_A_NETWORK = {
     "spark.rdd.compress": "false",
     "spark.shuffle.compress": "false",
 }
-# A cluster's executors may get the package only after their daemon has started.
-_WITHOUT_EXECUTORS = {"spark.python.daemon.module": "lngspark.execution.spark.daemon"}
 _WHEN_WE_START_THE_JVM = {
     "spark.driver.memory": "2g",
     # The JVM only moves bytes here, so its optimising compiler would cost more than it saves.
@@ -47,55 +51,68 @@ _WHEN_WE_START_THE_JVM = {
 
 class Session:
     def __init__(self, master: str | None, submitted: bool, verbose: bool, progress: Progress):
-        threading.Thread(target=_load_kernels).start()
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-        if submitted:
-            SparkContext._ensure_initialized()  # Until then, SparkConf can't see the JVM's values.
-        elif not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+        if not (submitted or shutil.which("java") or os.environ.get("JAVA_HOME")):
             raise InputError(
                 "Spark needs Java 25, and there is none on the PATH or in JAVA_HOME. "
                 "Install it, or run in this process with --master none."
             )
-        conf = SparkConf()
-        master = master or conf.get("spark.master") or "local[*]"
-        defaults = _DEFAULTS | ({} if verbose else {"spark.log.level": "OFF"})
-        if _ON_THIS_MACHINE.match(master):
-            os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
-            defaults |= _WITHOUT_A_NETWORK | ({} if submitted else _WHEN_WE_START_THE_JVM)
-        self._stack, mapped = ExitStack(), None
-        if re.fullmatch(r"local(\[.*)?", master) and not conf.get("spark.submit.pyFiles"):
-            defaults |= _WITHOUT_EXECUTORS
-            disk = os.environ.get("SPARK_LOCAL_DIRS") or conf.get("spark.local.dir") or ""
-            scratch = tempfile.TemporaryDirectory(
-                prefix="lngspark-", dir=disk.split(",")[0] or None
-            )
-            mapped = MappedSerializer(self._stack.enter_context(scratch))
-        for key, value in defaults.items():
-            conf.setIfMissing(key, value)
+        if not verbose:
+            logging.disable()  # Py4J logs a traceback for each call that Ctrl-C interrupts.
+        # A JVM that loses its caller while it starts never exits. Signals don't reach this thread.
+        quietly = nullcontext() if verbose or submitted else _standard_error_aside()
         try:
-            with nullcontext() if verbose or submitted else _standard_error_aside():
-                self._context = SparkContext(
-                    conf=conf.setMaster(master),
-                    batchSize=1,
-                    serializer=mapped or CPickleSerializer(),
-                )
+            with quietly, ThreadPoolExecutor(1) as beside:
+                starting = beside.submit(self._start, master, submitted, verbose)
+                tokenise([""])  # Numba sets itself up on the first call, while Java starts.
+                self._context = starting.result()
         except Exception as error:
             if re.search("Could not parse Master URL|Master must either be", _said(error)):
                 raise InputError(f"{master!r} is not a Spark master URL, like local[*].") from None
             raise
-        self.engine: Engine = ClassicEngine(self._context, progress, mapped)
-        self._stack.callback(self._context.stop)
+        self.engine = ClassicEngine(self._context, progress)
 
-    def list_tree(self, uri: str) -> Tree:
-        return list_remote_tree(uri, self._context)
+    def place(self, uri: str) -> Place:
+        try:
+            return HadoopPath.of(uri, self._jvm, self.hadoop_configuration)
+        except OSError as error:
+            raise InputError(f"Spark can't reach {uri}: {error.strerror}") from None
+
+    def list_tree(self, root: Place, pattern: str | None = None) -> Tree:
+        return list_remote_tree(root, pattern, self.place, lambda: self._sql)
+
+    def write(
+        self, tables: Shards[pa.Table], schema: pa.Schema, folder: Place, rows_a_file: int
+    ) -> None:
+        """By Spark's writer and commit protocol, which keep one attempt of each task."""
+        writer = to_frame(tables, schema, self._sql).write.mode("append")
+        with self.engine.watched("Writing"):
+            writer.option("maxRecordsPerFile", rows_a_file).parquet(hadoop_name(folder))
 
     def close(self) -> None:
-        self._stack.close()
+        """The JVM stays until this process ends, and so do its file systems."""
+        self._context.stop()
 
+    @cached_property
+    def _sql(self) -> SparkSession:
+        return SparkSession.builder.getOrCreate()
 
-def _load_kernels() -> None:
-    """Numba sets itself up on a process's first call, which can be made while waiting for Java."""
-    tokenise([""])
+    def _start(self, master: str | None, submitted: bool, verbose: bool) -> SparkContext:
+        conf = SparkConf(loadDefaults=False)
+        gateway = launch_gateway() if submitted else None  # type: ignore[no-untyped-call]
+        given = gateway.jvm.java.lang.System.getProperty if gateway else lambda _: None
+        master = master or given("spark.master") or "local[*]"
+        defaults = _DEFAULTS | ({} if verbose else {"spark.log.level": "OFF"})
+        if _ON_THIS_MACHINE.match(master):
+            os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
+            defaults |= _WITHOUT_A_NETWORK | ({} if submitted else _WHEN_WE_START_THE_JVM)
+        conf.setMaster(master).setAll([own for own in defaults.items() if given(own[0]) is None])
+        gateway = gateway or launch_gateway(conf)  # type: ignore[no-untyped-call]
+        context = SparkContext(conf=conf, gateway=gateway, batchSize=1)
+        self._jvm = gateway.jvm
+        scala_context = gateway.jvm.org.apache.spark.SparkContext.getOrCreate()
+        self.hadoop_configuration = scala_context.hadoopConfiguration()
+        return context
 
 
 def _said(error: Exception) -> str:

@@ -1,11 +1,11 @@
 """The parts of an output that are made on the driver, in one pass over what the tasks wrote."""
 
-import shutil
 from collections import Counter
 
 import pyarrow as pa
 
 from lngspark.pipelines.run import Run
+from lngspark.reading.places import remove
 from lngspark.report.overview import Overview
 from lngspark.storage.exports import CsvRows, write_csv
 from lngspark.storage.parts import in_order, read_batches, read_rows
@@ -18,7 +18,7 @@ def summarise(run: Run, order: list[str]) -> pa.Table:
     run.stop_engine()
     with run.stage("summarising"):
         rows, decisions, chosen, overview = 0, Counter[str](), CsvRows(), Overview()
-        for table in read_batches(run.sealed("results")):
+        for table in read_batches(run.tables.sealed("results")):
             rows += len(table)
             firsts = table.filter(table["rank"].to_numpy() == 1) if "rank" in order else table
             counted = firsts["decision"].value_counts().to_pylist()
@@ -39,7 +39,8 @@ def summarise(run: Run, order: list[str]) -> pa.Table:
 
 def take_answers(run: Run) -> pa.Table:
     """The rows for PAN's answer files. Tasks leave them in a folder, which is removed."""
-    folder = run.sealed("answers")
+    folder = run.tables.sealed("answers")
     answers = read_rows(folder)
-    shutil.rmtree(folder)
+    remove(folder)
+    del run.tables.schemas["answers"]
     return answers

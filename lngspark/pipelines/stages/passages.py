@@ -135,6 +135,10 @@ def with_counts(table: pa.Table, tally: Tally) -> pa.Table:
     return table
 
 
+def counted_schema(screener: Screener) -> pa.Schema:
+    return with_counts(PASSAGES.empty_table(), screener.count([])).schema
+
+
 def concat(tables: list[pa.Table]) -> pa.Table:
     return pa.concat_tables([PASSAGES.empty_table(), *tables], promote_options="default")
 

@@ -1,0 +1,73 @@
+"""Where a file or folder is: at a path on this machine, or at a URI that Spark can reach."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, Literal, Protocol, Self
+from urllib.parse import unquote, urlsplit
+
+
+class Place(Protocol):
+    """The part of `pathlib.Path` that the driver uses. A failure is an OSError."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def parent(self) -> Self: ...
+
+    def __truediv__(self, name: str, /) -> Self: ...
+
+    def resolve(self) -> Self: ...
+
+    def exists(self) -> bool: ...
+
+    def is_dir(self) -> bool: ...
+
+    def stat(self) -> Any: ...
+
+    def iterdir(self) -> Iterator[Self]: ...
+
+    def walk(self, top_down: bool = True) -> Iterator[tuple[Self, list[str], list[str]]]: ...
+
+    def open(self, mode: Literal["rb"], /) -> IO[bytes]: ...
+
+    def read_bytes(self) -> bytes: ...
+
+    def write_bytes(self, data: bytes, /) -> int: ...
+
+    def mkdir(self, *, parents: bool = False, exist_ok: bool = False) -> None: ...
+
+    def replace(self, target: Any, /) -> Self: ...
+
+    def unlink(self, missing_ok: bool = False) -> None: ...
+
+    def rmdir(self) -> None: ...
+
+
+def local_path(location: str) -> Path | None:
+    """The path that `location` names, or None for a URI that only Spark can read."""
+    if Path(location).exists() or not re.match(r"[a-zA-Z][\w+.-]+:/", location):
+        return Path(location)
+    parts = urlsplit(location, allow_fragments=False)
+    return Path(unquote(parts.path)) if parts.scheme == "file" else None
+
+
+def hadoop_name(place: Place) -> str:
+    """As Spark takes it: with a scheme, since its default may be HDFS, and with no escapes."""
+    return f"file:{place.absolute().as_posix()}" if isinstance(place, Path) else str(place)
+
+
+def files_below(folder: Place) -> list[str]:
+    """Their paths from `folder`, with `/`."""
+    start = len(hadoop_name(folder).rstrip("/")) + 1
+    return sorted(
+        hadoop_name(inner / name)[start:] for inner, _, names in folder.walk() for name in names
+    )
+
+
+def remove(folder: Place) -> None:
+    for inner, _, names in folder.walk(top_down=False):
+        for name in names:
+            (inner / name).unlink(missing_ok=True)
+        inner.rmdir()
