@@ -1,12 +1,16 @@
 """DataFrame in, DataFrame out, on the caller's session, whose settings are left alone."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pyspark.sql import DataFrame
 
 from lngspark.api import Background, make_verifier
-from lngspark.execution.spark.frames import engine_of, to_frame
+from lngspark.errors import InputError
+from lngspark.execution.spark.frames import engine_of, fetch, to_frame
 from lngspark.execution.spark.inputs import case_batches, record_batches
+from lngspark.methods.verifier import Verifier
 from lngspark.pipelines import link as linking
 from lngspark.pipelines import prepare
 from lngspark.pipelines import screen as screening
@@ -14,6 +18,7 @@ from lngspark.pipelines import verify as verification
 from lngspark.pipelines.job import Input, Job, LibraryJob
 from lngspark.pipelines.prepare import Model
 from lngspark.pipelines.stages import decisions
+from lngspark.reading.places import local_path
 from lngspark.reading.records import Record
 from lngspark.settings import make_settings
 
@@ -39,7 +44,7 @@ def screen(
     texts = _input(job, questioned, "questioned", returned=True)
     listed = _input(job, authors, "authors", needs_authors=True)
     others = None if background is None else _input(job, background, "background")
-    found = screening.rank_authors(job, texts, listed, prepare.model(job, model), others)
+    found = screening.rank_authors(job, texts, listed, _model(job, model, questioned), others)
     ranked = found.batches.map(lambda tables: tables["results"])
     results = to_frame(ranked, decisions.RESULTS, questioned.sparkSession)
     return results.unionByName(to_frame(found.unranked, decisions.RESULTS, questioned.sparkSession))
@@ -56,7 +61,7 @@ def link(
     job = LibraryJob(make_settings(**options), engine_of(authors))
     accounts = _input(job, authors, "authors", needs_authors=True)
     others = None if background is None else _input(job, background, "background")
-    found = linking.find_links(job, accounts, prepare.model(job, model), others)
+    found = linking.find_links(job, accounts, _model(job, model, authors), others)
     return to_frame(
         job.engine.spread([found.tables["results"]]), linking.RESULTS, authors.sparkSession
     )
@@ -74,7 +79,7 @@ def verify(
     PAN's `id` and `pair` columns work too. Other keywords are settings.
     """
     job = LibraryJob(make_settings(**options), engine_of(problems))
-    verifier = make_verifier(model, background, job.settings)
+    verifier = make_verifier(_model(job, model, problems), background, job.settings)
     given = Input("problems", "`problems`", case_batches(problems, job.engine), returned=True)
     batches = verification.verify_all(prepare.cases(job, given), verifier, job.engine)
     return to_frame(
@@ -87,3 +92,14 @@ def _input(
 ) -> Input[Record]:
     batches = record_batches(frame, name, job.settings, job.engine, needs_authors)
     return Input(name, f"`{name}`", batches, returned)
+
+
+def _model(job: Job, given: Model | None, frame: DataFrame) -> Verifier | None:
+    if not isinstance(given, str) or local_path(given):
+        return prepare.model(job, given)
+    with TemporaryDirectory(prefix="lngspark-") as folder:
+        fetch(given, Path(folder), frame.sparkSession)
+        try:
+            return prepare.model(job, folder)
+        except InputError as error:
+            raise InputError(str(error).replace(folder, given)) from None

@@ -71,7 +71,7 @@ class LibraryJob:
     def place(self, location: str) -> Place:
         if path := local_path(location):
             return path
-        raise InputError(f"From Python, this must be a path on this machine: {location}.")
+        raise InputError(f"Only Spark can reach {location}. Give a path, or use lngspark.spark.")
 
     def stage(self, name: str) -> AbstractContextManager[None]:
         return nullcontext()

@@ -20,7 +20,7 @@ from lngspark.execution.engine import Engine, Progress, Shards, silent
 from lngspark.execution.local import LocalEngine
 from lngspark.pipelines.job import Audited, Input, Tables
 from lngspark.pipelines.writing import OutputTables
-from lngspark.reading.places import Place, files_below, local_path
+from lngspark.reading.places import Place, files_below, in_catalogue, local_path
 from lngspark.reading.records import SKIPPED
 from lngspark.reading.sources import RUN_FILE, Tree, list_tree, printable, split_pattern
 from lngspark.reading.statistics import InputStatistics
@@ -28,10 +28,14 @@ from lngspark.report.overview import Overview
 from lngspark.settings import IN_PROCESS, Settings
 from lngspark.storage.staging import staged, write_whole
 from lngspark.version import __version__
+lazy from lngspark.execution.memory import usable_memory
 lazy from lngspark.report.folder import write_report
 
-_MOST_BYTES_IN_PROCESS = 128 * 2**20
-"""Of the inputs' files. Up to here, Spark takes longer to start than it could save."""
+_ALWAYS_IN_PROCESS = 128 * 2**20
+"""Of the inputs' text. Up to here, Spark would need more memory, not less."""
+_LEAST_MEMORY = 2 * 2**30
+_MEMORY_A_BYTE, _MEMORY_A_QUESTIONED_BYTE = 30, 6
+"""Known texts become profiles and shingles, which questioned ones only pass by."""
 
 
 class Cluster(Protocol):
@@ -41,6 +45,8 @@ class Cluster(Protocol):
     def place(self, uri: str) -> Place: ...
 
     def list_tree(self, root: Place, pattern: str | None = None) -> Tree: ...
+
+    def table(self, location: str) -> Tree: ...
 
     def write(
         self, tables: Shards[pa.Table], schema: pa.Schema, folder: Place, rows_a_file: int
@@ -68,6 +74,8 @@ class Run:
     command: str
     call: Call
     locations: Sequence[str]
+    questioned: str | None
+    """The one of the `locations`, if any, whose texts are only screened."""
     stack: ExitStack
     folder: Place = field(init=False)
     """Where the output is built."""
@@ -88,11 +96,17 @@ class Run:
         return self.call.settings
 
     def place(self, location: str) -> Place:
+        if in_catalogue(location):
+            raise InputError(f"Only texts can be in the catalogue. Give a path or URI: {location}")
         return local_path(location) or self._cluster.place(location)
 
     def tree(self, location: str) -> Tree:
         if location not in self._trees:
-            self._trees[location] = self.list_tree(*split_pattern(self.place(location)))
+            self._trees[location] = (
+                self._cluster.table(location)
+                if in_catalogue(location)
+                else self.list_tree(*split_pattern(self.place(location)))
+            )
         return self._trees[location]
 
     def list_tree(self, root: Place, pattern: str | None = None) -> Tree:
@@ -106,16 +120,20 @@ class Run:
     @cached_property
     def engine(self) -> Engine:
         # Listing first finds a mistyped path before Spark has taken seconds to start.
-        size = sum(self.tree(location).size for location in self.locations)
+        sizes = {location: self.tree(location).size for location in self.locations}
         master = self.settings.master
         wanted = self.call.submitted or master not in (None, IN_PROCESS)
         needed = not all(map(local_path, [*self.locations, self.call.output or "."]))
-        large = (
-            master is None and size > _MOST_BYTES_IN_PROCESS and self.call.start_spark is not None
-        )
+        large = master is None and self.call.start_spark is not None and not self._fits(sizes)
         return (
             self._cluster.engine if wanted or needed or large else LocalEngine(self.call.progress)
         )
+
+    def _fits(self, sizes: Mapping[str, int]) -> bool:
+        """One machine is quicker without Spark, for as long as its memory lasts."""
+        need = _MEMORY_A_BYTE * sum(sizes[location] for location in self.locations)
+        need -= (_MEMORY_A_BYTE - _MEMORY_A_QUESTIONED_BYTE) * sizes.get(self.questioned or "", 0)
+        return sum(sizes.values()) <= _ALWAYS_IN_PROCESS or _LEAST_MEMORY + need <= usable_memory()
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -177,7 +195,7 @@ class Run:
     @cached_property
     def _cluster(self) -> Cluster:
         if self.call.start_spark is None or self.settings.master == IN_PROCESS:
-            raise InputError("Only Spark can reach a URI. Give a path, or a Spark master.")
+            raise InputError("Only Spark can reach a URI or table. Give a path, or a Spark master.")
         with self.stage("starting spark"):
             cluster = self.call.start_spark()
         self.stack.callback(cluster.close)
@@ -186,16 +204,22 @@ class Run:
 
 @contextmanager
 def running(
-    command: str, call: Call, inputs: Sequence[str | None], also_read: Sequence[str | None] = ()
+    command: str,
+    call: Call,
+    inputs: Sequence[str | None],
+    also_read: Sequence[str | None] = (),
+    questioned: str | None = None,
 ) -> Iterator[Run]:
     """`inputs` decide where the job runs. Neither they nor `also_read` can be overwritten."""
     locations = [location for location in inputs if location is not None]
     with ExitStack() as stack:
-        run = Run(command, call, locations, stack.enter_context(ExitStack()))
+        run = Run(command, call, locations, questioned, stack.enter_context(ExitStack()))
         if call.output is None:
             run.folder = Path(stack.enter_context(TemporaryDirectory(prefix="lngspark-")))
         else:
-            places = [run.place(location) for location in [*locations, *also_read] if location]
+            places = [
+                run.place(own) for own in [*locations, *also_read] if own and not in_catalogue(own)
+            ]
             run.folder = stack.enter_context(staged(run.place(call.output), call.overwrite, places))
         stack.callback(run.stack.close)  # No task may still be writing when the folder is cleared.
         run.tables = OutputTables(run.folder)

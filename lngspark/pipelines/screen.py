@@ -50,7 +50,7 @@ def screen(
     texts: str, authors: str | None, model: str | None, background: str | None, call: Call
 ) -> tuple[Run, pa.Table]:
     """The command: paths in, a whole output folder out."""
-    with running("screen", call, [texts, authors, background], [model]) as run:
+    with running("screen", call, [texts, authors, background], [model], texts) as run:
         given = prepare.model(run, model)
         others = run.input("background", background) if background else None
         if authors:

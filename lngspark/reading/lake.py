@@ -29,7 +29,7 @@ _LOGS = {
 }
 _ANY_LOG = re.compile(f"(?:^|/)(?:{'|'.join(f'({own})' for own in _LOGS.values())})")
 _OF_THE_LOG = re.compile(r"_delta_log/|(.*/)?deletion_vector_[^/]*\.bin$")
-_ADVICE = "Read it with Spark and use the DataFrame functions, or write it out as Parquet."
+_ADVICE = "Name it in Spark's catalogue, as table:NAME, or write it out as Parquet."
 
 
 def logged_tables(names: Iterable[str]) -> dict[str, str]:

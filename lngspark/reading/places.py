@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import IO, Any, Literal, Protocol, Self
 from urllib.parse import unquote, urlsplit
 
+CATALOGUE = "table:"
+"""What the name of a table in Spark's catalogue starts with."""
+
 
 class Place(Protocol):
     """The part of `pathlib.Path` that the driver uses. A failure is an OSError."""
@@ -46,11 +49,15 @@ class Place(Protocol):
 
 
 def local_path(location: str) -> Path | None:
-    """The path that `location` names, or None for a URI that only Spark can read."""
-    if Path(location).exists() or not re.match(r"[a-zA-Z][\w+.-]+:/", location):
+    """The path that `location` names, or None for a URI or a table that needs Spark."""
+    if Path(location).exists() or not re.match(rf"[a-zA-Z][\w+.-]+:/|{CATALOGUE}", location):
         return Path(location)
     parts = urlsplit(location, allow_fragments=False)
     return Path(unquote(parts.path)) if parts.scheme == "file" else None
+
+
+def in_catalogue(location: str) -> bool:
+    return location.startswith(CATALOGUE) and not local_path(location)
 
 
 def hadoop_name(place: Place) -> str:

@@ -29,6 +29,8 @@ class Row(NamedTuple):
     reason: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    name: str | None = None
+    """Stands in for an id, where rows have no numbers."""
 
 
 class Columns(NamedTuple):

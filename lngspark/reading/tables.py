@@ -21,7 +21,7 @@ def row_records(
     rows: Iterable[Row], prefix: str, settings: Settings, needed: Set[str]
 ) -> Iterator[Record]:
     """A row with no id is named by `prefix` and its number. Rows must have the `needed` columns."""
-    for number, cells, reason, encoding, sheet in rows:
+    for number, cells, reason, encoding, sheet, own_name in rows:
         text = cells.get(settings.text_column)
         if isinstance(text, list | dict):
             reason = "its text cell holds a list or an object, not text"
@@ -31,6 +31,7 @@ def row_records(
         place = prefix + ":".join(str(part) for part in (sheet, number) if part)
         yield Record(
             doc_id=given_id
+            or own_name
             or (f"row {place}" if number and (settings.id_column in cells or reason) else place),
             text=None if reason else cell_text(text),
             author=cell_name(cells.get(settings.author_column)),

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import DeltaTable, write_deltalake
 
+from lngspark import spark as lng
 from tests import samples
 
 
@@ -32,11 +33,18 @@ def test_an_index_grows_and_shrinks_and_is_screened(cli, on_s3, s3, authors, que
     assert cli("screen", questioned, "--authors", grown.folder).rows() == expected.rows()
 
 
-def test_a_model_and_a_corpus(cli, on_s3, s3, problems):
+def test_a_model_and_a_corpus(cli, on_s3, s3, spark, problems):
     assert on_s3("ingest", s3.put(problems), output="corpus").code == 0
     assert on_s3("train", s3.uri("corpus"), output="model").code == 0
     found = cli("verify", problems, "--model", s3.uri("model"), "--master", "local[2]")
     assert found.rows() == cli("verify", problems, "--model", cli("train", problems).folder).rows()
+    problem = problems / found.rows()[0]["problem_id"]
+    known = [path.read_text() for path in sorted(problem.glob("known*"))]
+    row = problem.name, known, (problem / "unknown.txt").read_text()
+    frame = spark.createDataFrame(
+        [row], "problem_id string, known array<string>, questioned string"
+    )
+    assert lng.verify(frame, s3.uri("model")).first().asDict() == found.rows()[0]
 
 
 def test_a_live_run_keeps_others_out_and_a_killed_one_does_not(on_s3, s3, tmp_path, monkeypatch):

@@ -58,3 +58,26 @@ def test_a_uri_that_only_spark_can_read(cli, spark_session, authors, questioned,
     assert cli("verify", f"{lake}/problems", *spark).rows() == cli("verify", problems).rows()
     assert cli("ingest", f"{lake}/nowhere", *spark).refused("nowhere")
     assert cli("ingest", "nosuch://x/y", *spark).refused("nosuch")
+
+
+def test_a_table_of_the_catalogue(cli, spark, tmp_path, authors, questioned):
+    rows = [(path.parent.name, path.read_text()) for path in authors.rglob("*.txt")]
+    writer = spark.createDataFrame(rows, "Writer string, text string").write
+    writer.saveAsTable("known", format="orc", path=str(tmp_path / "known"))
+    job = "screen", questioned, "--author-column", "writer", "--master", "local[2]", "--authors"
+    assert cli(*job, "table:default.known").rows() == cli(*job, authors).rows()
+    assert cli(*job, "table:nowhere").refused("nowhere")
+    assert cli("ingest", "table:known", "--master", "local[2]", "--text-column", "x").refused(
+        "Writer"
+    )
+    spark.sql("DROP TABLE known")
+
+
+def test_a_large_job_stays_in_the_process_while_memory_lasts(
+    cli, spark_session, monkeypatch, authors
+):
+    monkeypatch.setattr("lngspark.cli.commands.Session", lambda *_: spark_session)
+    monkeypatch.setattr("lngspark.pipelines.run._ALWAYS_IN_PROCESS", 0)
+    assert cli("ingest", authors).run["route"] == "in-process"
+    monkeypatch.setattr("lngspark.pipelines.run.usable_memory", lambda: 2**31)
+    assert cli("ingest", authors).run["route"] == "spark local[2]"

@@ -22,6 +22,7 @@ class ClassicEngine(Engine):
     def __init__(self, context: SparkContext, progress: Progress = silent) -> None:
         self.context, self.progress = context, progress
         self.name = f"spark {context.master}"
+        self.largest_share = share_limit(context.getConf().get("spark.driver.maxResultSize"))
 
     @property
     def slots(self) -> int:
@@ -94,6 +95,13 @@ class RddShards[T](Shards[T]):
     def stream(self) -> Iterator[T]:
         with user_errors():
             yield from self.rdd.toLocalIterator()
+
+
+def share_limit(result_size: str | None) -> int:
+    """A shared value is first collected, so it gets half of what the driver takes from one job."""
+    found = re.fullmatch(r"(\d+)([kmgtp]?)b?", (result_size or "1g").strip().lower())
+    size: int = int(found[1]) * 1024 ** " kmgtp".index(found[2] or " ") if found else 2**30
+    return min(size // 2, Engine.largest_share) if size else Engine.largest_share
 
 
 @cache

@@ -1,48 +1,86 @@
 """The engine on Spark Connect, which has no RDDs and no broadcast: `mapInArrow` over the same
 functions. A row is one pickled batch with the number of its partition."""
 
+import hashlib
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import cloudpickle
 import pyarrow as pa
+from pyspark import SparkFiles
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lngspark.execution.engine import Engine, Held, Shards, Shared, one_thread
-from lngspark.execution.spark.classic import user_errors
+from lngspark.execution.spark.classic import share_limit, user_errors
 
 Task = Callable[[int, Iterator[Any]], Iterable[Any]]
 ROWS = "part long, item binary"
+_BYTES_IN_A_PLAN = 2**18
+_MOST_SLOTS = 100_000
 _SCHEMA = pa.schema([("part", pa.int64()), ("item", pa.binary())])
 
 
 class ConnectEngine(Engine):
     name = "spark connect"
-    largest_share = 48 * 2**20  # It travels inside the plan, whose size the server limits.
 
     def __init__(self, session: SparkSession) -> None:
-        self.session = session
+        self.session, self._sent = session, set[str]()
+        self.largest_share = share_limit(session.conf.get("spark.driver.maxResultSize", None))
 
-    @property
+    @cached_property
     def slots(self) -> int:
-        """Connect doesn't tell. A session's shuffle partitions are its owner's guess at it."""
-        setting = self.session.conf.get("spark.sql.shuffle.partitions") or ""
-        return min(int(setting), 16) if setting.isdigit() else 16
+        """Connect doesn't tell, but Spark cuts a range into as many partitions as it has cores."""
+        numbers = self.session.range(_MOST_SLOTS).select(F.spark_partition_id().alias("number"))
+        last = numbers.select(F.max("number")).first()
+        return int(last[0]) + 1 if last else 1
 
     def spread[T](self, items: Sequence[T]) -> Shards[T]:
+        shared = self.share(items)
         return _FrameShards(
-            _markers(self.session, len(items)), len(items), lambda number, _: [items[number]]
+            _markers(self.session, len(items)), len(items), lambda number, _: [shared.value[number]]
         )
 
     def share[T](self, value: T) -> Shared[T]:
-        return Held(value)
+        """A plan has a limit on its size, and is sent again with each job. An artifact is not."""
+        data = cloudpickle.dumps(value)
+        if len(data) <= _BYTES_IN_A_PLAN:
+            return Held(value)
+        name = f"lngspark-{hashlib.sha256(data).hexdigest()}"
+        if name not in self._sent:
+            with TemporaryDirectory(prefix="lngspark-") as folder:
+                Path(folder, name).write_bytes(data)
+                self.session.addArtifact(str(Path(folder, name)), file=True)
+            self._sent.add(name)
+        return _Artifact(name, value)
 
     def wrap(self, frame: DataFrame) -> Shards[Any]:
         """From a DataFrame of ROWS."""
         return _FrameShards(frame, self.slots, _unchanged)
+
+
+class _Artifact[T]:
+    """A shared value in a file that the session ships to its executors, and keeps until it ends."""
+
+    def __init__(self, name: str, *held: T) -> None:
+        self._name, self._held = name, held
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Artifact, (self._name,)
+
+    @property
+    def value(self) -> T:
+        self._held = self._held or (pickle.loads(Path(SparkFiles.get(self._name)).read_bytes()),)
+        return self._held[0]
+
+    def unpersist(self) -> None:
+        self._held = ()
 
 
 class _FrameShards[T](Shards[T]):
@@ -68,9 +106,11 @@ class _FrameShards[T](Shards[T]):
         )
 
     def keep(self) -> Shards[T]:
-        # A checkpoint, not a cache: it also cuts earlier blocks of profiles out of the plan.
+        # A checkpoint, not a cache, which would stay in the caller's session for good.
+        reliable = self._frame.sparkSession.conf.get("spark.checkpoint.dir", None)
         with user_errors():
-            return _FrameShards(self._rows().localCheckpoint(), self.partitions, _unchanged)
+            kept = self._rows().checkpoint() if reliable else self._rows().localCheckpoint()
+        return _FrameShards(kept, self.partitions, _unchanged)
 
     def release(self) -> None:
         """The server frees a checkpoint when the client drops it."""

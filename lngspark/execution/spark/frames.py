@@ -1,10 +1,13 @@
 """DataFrames to the engine's batches, and back."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -34,6 +37,21 @@ def engine_of(frame: DataFrame) -> Engine:
     if not hasattr(frame.sparkSession, "sparkContext"):
         return connect.ConnectEngine(frame.sparkSession)
     return ClassicEngine(frame.sparkSession.sparkContext)
+
+
+def fetch(uri: str, folder: Path, session: SparkSession) -> None:
+    """Copy a folder's own files, by Spark's reader, which has the session's credentials."""
+    try:
+        files = session.read.format("binaryFile").load(literal(uri))
+        for path, content in files.select("path", "content").collect():
+            (folder / path.rpartition("/")[2]).write_bytes(content)
+    except AnalysisException as error:
+        raise InputError(f"Spark can't read {uri}: {error.getMessage()}") from None
+
+
+def literal(location: str) -> str:
+    """Spark's readers take every path for a pattern."""
+    return re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", location)
 
 
 def find_columns(frame: DataFrame, columns: Columns, name: str) -> dict[str, Column]:

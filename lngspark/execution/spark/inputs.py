@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType
 
@@ -23,11 +23,15 @@ def record_batches(
     found = find_columns(frame, wanted, name)
     if needs_authors and settings.author_column not in found:
         raise InputError(f"`{name}` has no column {settings.author_column!r}: {frame.columns}.")
-    # As bytes, since Spark lets invalid UTF-8 into strings.
-    cells = [found.get(key, F.lit(None)).cast("string").cast("binary") for key in wanted.names]
+    cells = [found.get(key, F.lit(None)) for key in wanted.names]
+    return row_batches(cells_and_digest(frame, cells), engine).map(_records)
+
+
+def cells_and_digest(frame: DataFrame, columns: list[Column]) -> DataFrame:
+    """As bytes, since Spark lets invalid UTF-8 into strings. The digest is of the first."""
+    cells = [column.cast("string").cast("binary") for column in columns]
     cells.append(F.sha2(F.coalesce(cells[0], F.lit(b"")), 256))
-    batches = row_batches(frame.select([c.alias(f"c{i}") for i, c in enumerate(cells)]), engine)
-    return batches.map(_records)
+    return frame.select([cell.alias(f"c{number}") for number, cell in enumerate(cells)])
 
 
 def case_batches(frame: DataFrame, engine: Engine) -> Shards[Iterable[Case]]:

@@ -19,6 +19,7 @@ from pyspark.sql import types as T
 from lngspark.errors import InputError, Unreadable
 from lngspark.execution.engine import Engine, Shards, Shared
 from lngspark.execution.spark.classic import ClassicEngine
+from lngspark.execution.spark.frames import literal
 from lngspark.reading.lake import refuse_part_of_a_table
 from lngspark.reading.places import Place
 from lngspark.reading.rows import Columns, StoredColumns
@@ -87,7 +88,7 @@ class RemoteTree(Tree):
                 return number, replace(file, data=bytes(row[1]))
 
             reader = self._session().read.format("binaryFile")
-            frame = reader.load([_literal(file) for _, file in by_spark.values()])
+            frame = reader.load([literal(file.location) for _, file in by_spark.values()])
             files = files.union(frame.select("_metadata.file_path", "content").rdd.map(attach))
         return engine.wrap(files).shuffle(len(groups)).map_partitions(lambda _, part: [list(part)])
 
@@ -129,7 +130,9 @@ class RemoteTree(Tree):
 
     def _cells(self, files: list[Source], schema: T.StructType) -> DataFrame:
         """Strings come as bytes, since Spark lets invalid UTF-8 into them."""
-        frame = self._session().read.schema(schema).parquet(*map(_literal, files))
+        frame = (
+            self._session().read.schema(schema).parquet(*(literal(own.location) for own in files))
+        )
         cells = (F.col(f"`{field.name.replace('`', '``')}`") for field in schema)
         return frame.select(
             "_metadata.file_path",
@@ -148,11 +151,6 @@ def _rows(
         file, stored = files.value[_decoded_path(uri)]
         for batch in batched(rows, _ROWS_AT_ONCE, strict=False):
             yield file, list(stored.rows((row[1], row[2:]) for row in batch))
-
-
-def _literal(file: Source) -> str:
-    """Spark takes every path for a pattern."""
-    return re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", file.location)
 
 
 def _path_of(location: str) -> str:

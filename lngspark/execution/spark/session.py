@@ -18,6 +18,7 @@ from pyspark.sql import SparkSession
 
 from lngspark.errors import InputError
 from lngspark.execution.engine import Progress, Shards
+from lngspark.execution.spark.catalogue import CatalogueTable
 from lngspark.execution.spark.classic import ClassicEngine
 from lngspark.execution.spark.frames import to_frame
 from lngspark.execution.spark.hadoop import HadoopPath
@@ -80,6 +81,9 @@ class Session:
 
     def list_tree(self, root: Place, pattern: str | None = None) -> Tree:
         return list_remote_tree(root, pattern, self.place, lambda: self._sql)
+
+    def table(self, location: str) -> Tree:
+        return CatalogueTable(location, self._sql)
 
     def write(
         self, tables: Shards[pa.Table], schema: pa.Schema, folder: Place, rows_a_file: int
