@@ -1,1 +1,1 @@
-"""The Spark adapter. This file imports nothing, so that `daemon` can choose its PySpark."""
+"""The Spark adapter."""
