@@ -30,6 +30,7 @@ BENCHMARKS = {
     "fit-claims": "claims:fit",
     "fit-links": "links:fit",
     "error-rates": "claims:error_rates",
+    "unspaced": "unspaced:main",
     "scaling": "jobs:scaling",
     "aaac": "screening:aaac",
     "interfaces": "interfaces:commands",

@@ -98,18 +98,22 @@ def error_rates():
         ("novelists", novelists, 6),
         ("fan fiction", fan_fiction, 30),
     ):
-        right, q_values, findable = [], [], 0
-        for known, asked in map(task, range(splits)):
-            found, truth = screen(known, asked), np.array([r["author"] for r in asked])
-            right.append(found["author"] == truth)
-            q_values.append(found["q_value"])
-            findable += np.isin(truth, [r["author"] for r in known]).sum()
-        claims = [np.concatenate(right)[np.concatenate(q_values) <= rate] for rate in RATES]
-        cells = (
-            f"{(~own).mean():.1%} of {len(own):,}; {own.sum() / findable:.0%}" if len(own) else 0
-            for own in claims
-        )
-        row(f"{name}, {splits} splits", *cells)
+        row(f"{name}, {splits} splits", *rates(map(task, range(splits))))
+
+
+def rates(lists):
+    """At each rate: the share of the claims that are wrong, their number, and the share found."""
+    right, q_values, findable = [], [], 0
+    for known, asked in lists:
+        found, truth = screen(known, asked), np.array([r["author"] for r in asked])
+        right.append(found["author"] == truth)
+        q_values.append(found["q_value"])
+        findable += np.isin(truth, [r["author"] for r in known]).sum()
+    claims = [np.concatenate(right)[np.concatenate(q_values) <= rate] for rate in RATES]
+    return [
+        f"{(~own).mean():.1%} of {len(own):,}; {own.sum() / findable:.0%}" if len(own) else 0
+        for own in claims
+    ]
 
 
 class Screened(NamedTuple):

@@ -41,7 +41,7 @@ TYPINGS = (
 )
 """An `odd typing` case is of the background's own kind, with both sides typed in one of these."""
 CASES = 400
-WRONG = 0.025
+WRONG = 0.015
 SHORT_LISTS = ((0, 1), (1, 1), (2, 2), (4, 3), (7, 4), (9, 7))
 """Where each starts among the writers, and its length."""
 WORDS = ((500, 500), (2000, 500), (1000, 1000), (500, 200))
@@ -133,7 +133,7 @@ def main():
 
 def fit():
     """Logistic regression gives the slopes: between a kind's own same-author cases and other kinds'
-    strangers, where the evidence alone would say `same`. The constant is the least that keeps every
+    strangers, where the lead alone would say `same`. The constant is the least that keeps every
     pair of kinds to WRONG."""
     found = {
         (kind, other): _measures(
@@ -143,30 +143,23 @@ def fit():
         for other in OTHERS
     }
     own = np.array([kind == other for kind, other in found])
-    strong = [measures[odds > np.log(10)].mean(axis=1) for odds, measures in found.values()]
-    sizes = np.array(list(map(len, strong)))
-    weights = np.where(
-        own, len(KINDS) / sizes.clip(1), 1 / np.array([len(o) for o, _ in found.values()])
-    )
-    model = LogisticRegression(alpha=0.2)
-    slopes = model.fit(np.vstack(strong), np.repeat(~own, sizes), np.repeat(weights, sizes)).coef_[
-        0
-    ]
+    strong = [measures[odds.whole > np.log(10)].mean(axis=1) for odds, measures in found.values()]
+    sizes, cases = np.array([*map(len, strong)]), np.array([len(m) for _, m in found.values()])
+    weights = np.repeat(np.where(own, len(KINDS) / sizes.clip(1), 1 / cases), sizes)
+    model = LogisticRegression(alpha=0.5).fit(np.vstack(strong), np.repeat(~own, sizes), weights)
+    slopes = model.coef_[0].round(1)
 
     def wrong(constant):
-        """CMCC's mail has few writers, all on the same six topics, and some odd typing is a real
-        habit of bloggers and tweeters. So those set no limit."""
-        return max(
-            fmean(allowing_for_kind(odds, of_both_sides(constant + measures @ slopes)) > np.log(10))
+        """CMCC's mail has few writers, all on the same six topics, so it sets no limit."""
+        allowed = (
+            allowing_for_kind(odds.final, of_both_sides(constant + measures @ slopes))
             for (kind, other), (odds, measures) in found.items()
-            if other not in (kind, "mail", ODD)
+            if other not in (kind, "mail")
         )
+        return max(fmean(odds > np.log(10)) for odds in allowed)
 
-    constant = next(own for own in np.arange(-8, 2, 0.1) if wrong(own) <= WRONG)
-    print(
-        "COEFFICIENTS =",
-        dict(zip(COEFFICIENTS, np.round([constant, *slopes], 2).tolist(), strict=True)),
-    )
+    constant = next(own for own in np.arange(-80, 20) / 10 if wrong(own) <= WRONG)
+    print("COEFFICIENTS =", dict(zip(COEFFICIENTS, map(float, [constant, *slopes]), strict=True)))
 
 
 def _models(split):
@@ -202,7 +195,7 @@ def _measures(scorer, own, wanted):
             (p, scorer.compare(p)) for p in pairs if p.fewest_words >= LEAST_WORDS_TO_DECIDE
         ]
     leads = scorer.calibrator.stage.leads(Searches.join([own.search(p) for p, own in compared]))
-    odds = scorer.calibrator.assess(leads._replace(log_g=np.full_like(leads.log_g, -np.inf))).final
+    odds = scorer.calibrator.assess(leads._replace(log_g=np.full_like(leads.log_g, -np.inf)))
     return odds, np.array([own.atypicality for _, own in compared])
 
 

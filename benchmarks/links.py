@@ -25,6 +25,7 @@ from lngspark.evidence.links import (
     list_features,
     neighbourhoods,
     null_level,
+    through_a_third,
 )
 from lngspark.evidence.ratios import Line, Ratios, Scored
 from lngspark.evidence.second_stage import SecondStage
@@ -78,11 +79,13 @@ class Measured(NamedTuple):
         of_list = len(owners), true_pairs, list_features(searches)
         return cls(corpus, *of_list, *(own[kept] for own in of_pairs))
 
+    def statistic(self, coefficients):
+        return through_a_third(*self.pairs.T, self.of_pairs @ coefficients)
+
     def links(self, coefficients, levels):
         """`[right | wrong, level]`"""
-        statistic = self.of_pairs @ coefficients
         # Below 1, q-values are in proportion to exp(level).
-        q_values = link_q_values(np.exp(-statistic - 50), self.accounts)
+        q_values = link_q_values(np.exp(-self.statistic(coefficients) - 50), self.accounts)
         linked = q_values <= FDR * np.exp(-50 - levels[:, None])
         return np.array([(linked & own).sum(axis=1) for own in (self.right, ~self.right)])
 
@@ -184,7 +187,7 @@ def _ratios(found, coefficients, level):
     fitted to the trials above the level. Any other counts as at the level."""
     targets, non_targets = [], []
     for own in found:
-        excess = np.maximum(own.of_pairs @ coefficients - null_level(own.of_list, level), 0)
+        excess = np.maximum(own.statistic(coefficients) - null_level(own.of_list, level), 0)
         best = np.zeros(own.accounts)
         np.maximum.at(best, own.pairs[~own.right], excess[~own.right, None])
         targets += [*excess[own.right], *[0] * (own.true_pairs - own.right.sum())]

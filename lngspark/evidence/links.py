@@ -123,9 +123,26 @@ def _assess(neighbours: Array, searches: Searches) -> tuple[Array, Array, Array,
         replace(RATIOS, bounds=_bounds(len(neighbours))),
         null=Null.exponential(),
     )
-    leads = leads._replace(leads=leads.leads + (features * weights).sum(axis=1) / scale)
+    own = scale * leads.beyond_kind
+    statistic = through_a_third(first, second, own + (features * weights).sum(axis=1))
+    leads = leads._replace(leads=leads.leads + (statistic - own) / scale)
     *_, log10_lr, p_values = calibrator.assess(leads)
     return first, second, log10_lr, p_values
+
+
+def through_a_third(first: Array, second: Array, statistic: Array) -> Array:
+    """If a and c are by two people, then so are a and b, or b and c. So the sum of those two pairs'
+    p-values is one for a and c too, and their statistic is at least what that gives."""
+    if not len(statistic):
+        return statistic
+    (ends, others), own = np.hstack([[first, second], [second, first]]), np.tile(statistic, 2)
+    order = np.argsort(ends, kind="stable")
+    places = np.arange(len(order)) - np.searchsorted(ends[order], ends[order])
+    thirds, strengths = np.full((2, ends.max() + 1, GROUP), -np.inf)
+    thirds[ends[order], places], strengths[ends[order], places] = others[order], own[order]
+    sums = np.logaddexp(-strengths[first, :, None], -strengths[second, None])
+    shared = thirds[first, :, None] == thirds[second, None]
+    return np.maximum(statistic, -sums.min(axis=(1, 2), where=shared, initial=np.inf))
 
 
 def _bounds(accounts: int) -> tuple[float, float]:

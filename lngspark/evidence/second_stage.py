@@ -27,7 +27,7 @@ from lngspark.kernels.jit import Array
 
 COEFFICIENTS = {
     "nearest rival": 0.3,
-    "field": 0.4,
+    "field": 0.6,
     "atypical text": 0.06,
     "atypical author": 0.04,
     "isolated author": 0.18,

@@ -1,5 +1,6 @@
 """Cutting a text into passages, and grouping short passages into chunks of about one size."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -7,19 +8,30 @@ import numpy as np
 from lngspark.kernels.jit import Array
 
 _SPACE_WITHIN = 40
+_KANA_AND_HAN = re.compile("[\u3041-\u30ff\u3400-\u9fff]+")
+_LETTERS_MORE = 2
+"""A word of Japanese or Chinese has about two characters, and an English one five or six."""
+
+
+def size_of(text: str) -> int:
+    """Its length, where kana and Han characters count as three each. So equal sizes hold about
+    equally many words."""
+    wide = 0 if text.isascii() else sum(map(len, _KANA_AND_HAN.findall(text)))
+    return len(text) + _LETTERS_MORE * wide
 
 
 def passages(text: str, chars: int | None, most_chars: int | None = None) -> list[str]:
-    """Equal passages of about `chars` characters, cut at spaces where there are any.
+    """Equal passages with a size of about `chars`, cut at spaces where there are any.
 
-    Of a text with more than `most_chars`, evenly spaced ones that hold no more than that.
+    Of a text larger than `most_chars`, evenly spaced ones that hold no more than that.
     """
-    parts = max(1, round(len(text) / chars)) if chars else 1
+    size = size_of(text)
+    parts = max(1, round(size / chars)) if chars else 1
     cuts = [0]
     for part in range(1, parts):
         cut = len(text) * part // parts
         cuts.append(max(cut, text.find(" ", cut, cut + _SPACE_WITHIN)))
-    step = max(1, -(-len(text) // most_chars)) if most_chars else 1
+    step = max(1, -(-size // most_chars)) if most_chars else 1
     return [text[start:stop] for start, stop in list(pairwise([*cuts, len(text)]))[::step]]
 
 

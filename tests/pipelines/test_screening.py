@@ -1,4 +1,5 @@
 import csv
+from itertools import combinations
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lngspark.evidence.fdr import q_values
-from lngspark.evidence.links import link_q_values
+from lngspark.evidence.links import link_q_values, through_a_third
 from lngspark.methods import SCREENERS
 from tests import samples
 from tests.samples import prose, write_jsonl
@@ -315,6 +316,20 @@ def test_a_links_q_value_is_the_strangers_expected_among_as_many_links():
     assert link_q_values(np.exp(-excess), 100) == pytest.approx(
         [100 * np.exp(-7) / 3, 100 * np.exp(-9), 1, 100 * np.exp(-7) / 3]
     )
+
+
+@given(st.dictionaries(st.sampled_from(list(combinations(range(6), 2))), st.floats(-20, 20)))
+def test_a_pair_is_as_sure_as_its_two_links_to_any_third_account(pairs):
+    p = {frozenset(pair): np.exp(-own) for pair, own in pairs.items()}
+    expected = [
+        min(
+            p[frozenset(pair)],
+            *(sum(p.get(frozenset([a, b]), np.inf) for a in pair) for b in range(6)),
+        )
+        for pair in pairs
+    ]
+    found = through_a_third(*np.array([*pairs], int).reshape(-1, 2).T, np.array([*pairs.values()]))
+    assert np.exp(-found) == pytest.approx(expected)
 
 
 def test_link_claims_nothing_among_a_few_accounts(cli, tmp_path):

@@ -21,7 +21,7 @@ from lngspark.methods.fusion.traits import traits_of
 from lngspark.methods.fusion.views import count
 from lngspark.methods.verifier import Vote
 from lngspark.text.overlap import copies
-from lngspark.text.passages import chunks
+from lngspark.text.passages import chunks, size_of
 from lngspark.text.tokens import tokenise
 
 LEAST_CHUNKS = 8
@@ -57,7 +57,8 @@ class Cohort(Struct, frozen=True, dict=True):
         if impostors is None:
             return None
         sides = np.array([0, len(known), len(known) + len(questioned)])
-        starts, bounds = chunks(np.diff(tokens.code_bounds), sides, self.reference.chunk_chars)
+        sizes = np.array([size_of(text.strip()) for text in (*known, *questioned)])
+        starts, bounds = chunks(sizes, sides, self.reference.chunk_chars)
         counts = count(tokens, self.reference.views, starts)
         return _compare(impostors, counts, bounds, self.distance.of(counts, bounds))
 

@@ -18,7 +18,7 @@ from lngspark.methods.fusion.readings import Readings
 from lngspark.methods.fusion.text_pair import TextPair
 from lngspark.methods.fusion.views import HASH_BITS, KEY_BITS, NUMBERS, VIEWS, occurrences
 from lngspark.text.left_out import LeftOut
-from lngspark.text.passages import passages
+from lngspark.text.passages import passages, size_of
 from lngspark.text.problems import Problem
 from lngspark.text.tokens import Tokens, tokenise
 
@@ -192,7 +192,7 @@ def _rolling(pair: TextPair, scorer: PairScorer) -> Iterator[tuple[int, float]]:
     """Windows overlap by half."""
     halves = min(_MOST_WINDOWS + 1, 2 * pair.questioned_words // _LEAST_WINDOW_WORDS)
     if halves >= 4:
-        parts = passages(pair.questioned, len(pair.questioned) // halves)
+        parts = passages(pair.questioned, size_of(pair.questioned) // halves)
         for number, (first, second) in enumerate(pairwise(parts), 1):
             window = (first + second)[: 4 * scorer.passage_chars]
             if comparison := scorer.compare(pair._replace(questioned=window)):

@@ -48,11 +48,18 @@ class Readings:
 
     def strings(self) -> Sequences:
         """All that is typed between two spaces: a word with its capitals and marks, an emoticon, a
-        handle. In a script without spaces, each character."""
+        handle. In a script without spaces, each character with the two before it."""
         tokens = self._tokens
-        alone = tokens.kinds == UNSPACED
-        closes = np.append(self._spaced | alone, True)[1:] | alone
-        return self._as(mixed(tokens.hashes, self._typing)).runs(closes)
+        alone, typed = tokens.kinds == UNSPACED, self._as(mixed(tokens.hashes, self._typing))
+        if alone.any():
+            triples = typed.after(typed.after(typed))
+            typed = Sequences(
+                np.where(alone, triples.symbols, typed.symbols),
+                typed.bounds,
+                np.where(alone, triples.starts, typed.starts),
+                typed.ends,
+            )
+        return typed.runs(np.append(self._spaced | alone, True)[1:] | alone)
 
     def affixes(self) -> tuple[Sequences, Sequences]:
         """The first letters of each long word as typed, and its last letters in lower case."""

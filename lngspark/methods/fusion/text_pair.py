@@ -5,7 +5,7 @@ from typing import NamedTuple
 from lngspark.methods.fusion.parameters import MOST_CHUNKS
 from lngspark.text.left_out import LeftOut, blanked, retweets_and_links
 from lngspark.text.overlap import without_shared
-from lngspark.text.passages import passages
+from lngspark.text.passages import passages, size_of
 from lngspark.text.problems import Problem
 
 
@@ -35,7 +35,7 @@ class TextPair(NamedTuple):
         """Each side's, evenly spaced over no more text than a profile is made of."""
         known, questioned = (
             [passage for text in side for passage in passages(text, chars)][
-                :: 1 + sum(map(len, side)) // (MOST_CHUNKS * chars)
+                :: 1 + sum(map(size_of, side)) // (MOST_CHUNKS * chars)
             ]
             for side in (self.known, [self.questioned])
         )

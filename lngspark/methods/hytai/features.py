@@ -13,7 +13,7 @@ from lngspark.kernels.symbols import commonest, relative_frequencies
 from lngspark.methods.delta import DeltaSpace, Moments
 from lngspark.text.characters import LOWER
 from lngspark.text.overlap import sketch
-from lngspark.text.passages import passages
+from lngspark.text.passages import passages, size_of
 from lngspark.text.tagging import PARTS, has_tagger, parts_of_speech
 from lngspark.text.tokens import Tokens, tokenise
 
@@ -38,7 +38,7 @@ class Features(NamedTuple):
 @lru_cache(maxsize=2048)
 def features_of(text: str, language: str) -> Features:
     count = np.clip(round(len(text) / _PASSAGE_CHARS), *_PASSAGES)
-    parts = passages(text, max(1, len(text) // int(count)))
+    parts = passages(text, max(1, size_of(text) // int(count)))
     tokens = tokenise(parts)
     words, characters = tokens.words().counted(), tokens.characters()
     letters = characters._replace(symbols=LOWER[tokens.codes]).only(tokens.codes != ord(" "))

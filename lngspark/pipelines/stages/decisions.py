@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from lngspark.evidence.calibrator import Calibrator
 from lngspark.evidence.fdr import PLACES, batch_q_values, places_on_grid
@@ -21,6 +20,7 @@ from lngspark.pipelines.stages.objections import Range, notes
 from lngspark.reading.records import usable
 from lngspark.reasons import Reason
 from lngspark.settings import Settings
+from lngspark.text.passages import size_of
 
 RESULTS = pa.schema(
     [
@@ -77,7 +77,9 @@ def queries(documents: pa.Table) -> pa.Table:
     """The texts to search for, with all that their rows will need."""
     texts = usable(documents, *_LABELS)
     texts = texts.append_column("filings", pa.array(np.zeros(len(texts), np.int64)))
-    return texts.append_column("chars", pc.utf8_length(texts["text"]))
+    return texts.append_column(
+        "chars", pa.array(map(size_of, texts["text"].to_pylist()), pa.int64())
+    )
 
 
 def decide(

@@ -11,7 +11,7 @@ from lngspark.kernels.counts import Counts, Tally, offsets_of, pool_rows, stack_
 from lngspark.kernels.jit import Array
 from lngspark.methods.screener import Chunks, Screener
 from lngspark.reading.records import rows_of, table_of, usable
-from lngspark.text.passages import chunks, passages
+from lngspark.text.passages import chunks, passages, size_of
 from lngspark.text.problems import unknown_writer
 
 PASSAGES = pa.schema(
@@ -25,7 +25,8 @@ PASSAGES = pa.schema(
         ("lot", pa.int64()),
     ]
 )
-"""`digest` is the whole text's. `lot` is a hash of the passage, by which samples are drawn."""
+"""`digest` is the whole text's. `chars` is by `size_of`. `lot` is a hash of the passage, by which
+samples are drawn."""
 SHINGLES = pa.field("shingles", pa.large_list(pa.uint64()))
 IN_ORDER = [(name, "ascending") for name in ("author", "source", "digest", "passage")]
 """An order that depends on neither the input's rows nor its partitions."""
@@ -43,7 +44,8 @@ def cut_passages(documents: pa.Table, chars: int | None) -> pa.Table:
         writer, own_source = _origin(author, source, digest)
         for number, passage in enumerate(passages(text, chars)):
             lot = int.from_bytes(digest[:3]) | zlib.crc32(digest, number) << 24
-            rows.append((writer, own_source, digest, number, len(passage), language, lot, passage))
+            size = size_of(passage)
+            rows.append((writer, own_source, digest, number, size, language, lot, passage))
     return table_of(rows, PASSAGES.append(pa.field("text", pa.large_string())))
 
 

@@ -51,6 +51,9 @@ def features(text):
     typing = [(capital[i], typed[i][-1].isupper(), spaced[i]) for i in places]
     plain = ["0" if number[i] else lower[i] for i in places]
     gaps = [(lower[i] if mark[i] else number[i], capital[i], spaced[i]) for i in places]
+    alone = [ord(token[0]) > 0x3000 for token in typed]
+    strings = list(zip(lower, typing, strict=True))
+    opens = [i for i in places if spaced[i] or alone[i] or alone[i - 1]]
     masks = ["^" if capital[i] else "*" for i in places]
     skeleton = "".join(
         " " * (i and spaced[i]) + (masks[i] if long[i] or number[i] else typed[i]) for i in places
@@ -62,8 +65,7 @@ def features(text):
         "patterns": opened(shapes, "all")
         + opened([shapes[i] for i in places if not word[i]], "marks"),
         "strings": [
-            tuple(zip(lower[a:b], typing[a:b], strict=True))
-            for a, b in pairwise([*(i for i in places if spaced[i]), len(typed)])
+            (alone[a], *strings[a - 2 * alone[a] : b]) for a, b in pairwise([*opens, len(typed)])
         ],
         "typography": grams([(kind(i), typing[i]) for i in places], 2, 4),
         "gaps": [

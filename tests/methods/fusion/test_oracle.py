@@ -15,7 +15,7 @@ from tests.methods.fusion.oracle import Oracle, features
 from tests.samples import prose, write_jsonl
 
 PIECES = ["the", "The", "THE", "I", "a", "don't", "Rivers", "rivers", "riverside", "7", "1999"]
-PIECES += [",", ".", "!", "(", ":", " ", " ", " ", " "]
+PIECES += [",", ".", "!", "(", ":", " ", " ", " ", " ", "川", "の", "川の"]
 SOURCES = [2 * (chunk // 3) + (chunk % 3 == 2) for chunk in range(90)]
 """Two of each writer's three chunks are from one."""
 

@@ -1,6 +1,7 @@
 import random
 import textwrap
 
+import pyarrow.parquet as pq
 import pytest
 
 import lngspark
@@ -235,6 +236,16 @@ def test_unspaced_text(routed, tmp_path):
         lngspark.verify(chinese("甲", 0, 50), row["text"], language="zh") for row in asked
     )
     assert same.score > 0.5 > other.score
+
+
+def test_a_chunk_has_about_as_many_words_in_any_script(cli, tmp_path):
+    """Two Chinese characters make a word."""
+    texts = {"en": samples.prose("a", 0, 5000), "zh": "".join(chinese("甲", 0, 480))}
+    rows = [{"author": author, "text": text} for author, text in texts.items()]
+    index = cli("index", samples.write_jsonl(tmp_path / "a.jsonl", rows)).folder
+    authors = pq.read_table(index / "passages", columns=["author"])["author"].to_pylist()
+    assert 5000 / authors.count("en") == pytest.approx(500, rel=0.3)
+    assert 4800 / authors.count("zh") == pytest.approx(500, rel=0.3)
 
 
 @pytest.mark.parametrize(
