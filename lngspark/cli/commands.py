@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import click
@@ -189,29 +188,30 @@ def ingest(source: str, **flags: Any) -> None:
 
 
 @cli.command()
-@click.argument("subject", metavar="OUT|ANSWERS_FILE", type=click.Path(path_type=Path))
+@click.argument("subject", metavar="OUT|ANSWERS_FILE")
 @click.option(
     "--truth",
     required=True,
-    type=click.Path(path_type=Path),
+    metavar="PATH",
     help="PAN's truth; for a screening, the texts' authors.",
 )
 @options.as_json
 @options.reading
 @options.running
-def evaluate(subject: Path, truth: Path, as_json: bool, **flags: Any) -> None:
+def evaluate(subject: str, truth: str, as_json: bool, **flags: Any) -> None:
     """Score a run, or an answers file, against the truth."""
     with _call(flags) as call:
-        figures = run_evaluate(subject, truth, call.settings)
+        figures = run_evaluate(subject, truth, call)
     click.echo(json.dumps(figures)) if as_json else display.figures(figures)
 
 
 @cli.command()
-@click.argument("folder", metavar="OUT", type=click.Path(path_type=Path))
-@click.option("--verbose", is_flag=True, help="Show tracebacks.")
-def report(folder: Path, verbose: bool) -> None:
+@click.argument("folder", metavar="OUT")
+@options.running
+def report(folder: str, **flags: Any) -> None:
     """Write OUT/report.html. After `evaluate`, it has the plots too."""
-    click.echo(run_report(folder))
+    with _call(flags) as call:
+        click.echo(run_report(folder, call))
 
 
 @contextmanager
@@ -219,7 +219,7 @@ def _call(flags: dict[str, Any]) -> Iterator[Call]:
     output, overwrite = flags.pop("output", None), bool(flags.pop("overwrite", False))
     verbose, submitted = flags.pop("verbose"), bool(click.get_current_context().obj)
     config = read_config(path) if (path := flags.pop("config")) else None
-    settings = make_settings(config, **flags | {"include": flags["include"] or None})
+    settings = make_settings(config, **flags | {"include": flags.get("include") or None})
     with display.ProgressBars() as progress:
 
         def start_spark() -> Cluster:

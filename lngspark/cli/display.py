@@ -17,6 +17,7 @@ lazy from rich.text import Text
 from lngspark.evidence.verbal import in_words
 lazy from lngspark.pipelines.run import Run
 lazy from lngspark.storage.parts import best_first
+lazy from lngspark.storage.staging import REPORT_FILE
 
 _ROWS_SHOWN = 20
 _QUIET_SECONDS = 2
@@ -79,7 +80,7 @@ def closing(run: Run) -> None:
     if run.call.output:
         lines.append(f"Wrote {run.call.output}")
         if run.overview:
-            lines.append(f"Report: {run.place(run.call.output) / 'report.html'}")
+            lines.append(f"Report: {run.place(run.call.output) / REPORT_FILE}")
     click.echo(harmless("\n".join(lines)), err=True)
 
 

@@ -142,7 +142,7 @@ def through_a_third(first: Array, second: Array, statistic: Array) -> Array:
     thirds[ends[order], places], strengths[ends[order], places] = others[order], own[order]
     sums = np.logaddexp(-strengths[first, :, None], -strengths[second, None])
     shared = thirds[first, :, None] == thirds[second, None]
-    return np.maximum(statistic, -sums.min(axis=(1, 2), where=shared, initial=np.inf))
+    return np.asarray(np.maximum(statistic, -sums.min(axis=(1, 2), where=shared, initial=np.inf)))
 
 
 def _bounds(accounts: int) -> tuple[float, float]:

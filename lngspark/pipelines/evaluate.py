@@ -2,9 +2,8 @@
 
 import json
 import math
-import os
 from collections import Counter
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from lngspark.evidence.metrics import (
     cllr,
     verification_figures,
 )
+from lngspark.pipelines.run import Call, looking
 from lngspark.reading.answers import Answer, parse_answers, parse_truth
 from lngspark.reading.collection import (
     TRUTH_FILE,
@@ -27,6 +27,7 @@ from lngspark.reading.collection import (
 )
 from lngspark.reading.decoding import read_text
 from lngspark.reading.labels import read_true_authors
+from lngspark.reading.places import Place, named_in
 from lngspark.reading.records import rows_of
 from lngspark.report.evaluation import curves
 from lngspark.report.folder import write_report
@@ -37,35 +38,39 @@ from lngspark.storage.staging import EVALUATION_FILE, read_run, write_whole
 Report = dict[str, Any]
 
 
-def evaluate(subject: Path, truth: Path, settings: Settings) -> Report:
-    for path in (subject, truth):
-        if not path.exists():
-            raise InputError(f"{path} does not exist.")
-    predictions = sorted(subject.glob("answers-*.json")) if subject.is_dir() else [subject]
-    if predictions and predictions[0].suffix.lower() == ".json":
-        return _attribution(predictions, truth)
-    if subject.is_file():
-        return _answers_file(subject, truth)
-    run = read_run(subject)
-    if run.get("command") == "verify":
-        figures, found = _verification_run(subject, truth)
-    elif run.get("command") == "screen":
-        figures, found = _screening_run(subject, truth, settings)
-    elif run.get("command") == "link":
-        figures, found = _linking_run(subject, truth, settings)
-    else:
-        raise InputError(
-            f"{subject} is neither an answers file nor a finished `verify`, `screen` or `link`."
-        )
-    if os.access(subject, os.W_OK):
-        write_whole(
-            subject / EVALUATION_FILE, json.dumps({"figures": figures, "curves": found}).encode()
-        )
-        write_report(subject, run)
-    return figures
+def evaluate(location: str, truth_location: str, call: Call) -> Report:
+    with looking("evaluate", call, [truth_location]) as job:
+        subject, truth = job.place(location), job.place(truth_location)
+        for path in (subject, truth):
+            if not path.exists():
+                raise InputError(f"{path} does not exist.")
+        predictions = named_in(subject, "answers-*.json") if subject.is_dir() else [subject]
+        if predictions and predictions[0].name.lower().endswith(".json"):
+            return _attribution(predictions, truth)
+        if not subject.is_dir():
+            return _answers_file(subject, truth)
+        run = read_run(subject)
+        if run.get("command") == "verify":
+            figures, found = _verification_run(subject, truth)
+        elif run.get("command") in ("screen", "link"):
+            authors = read_true_authors(job.tree(truth_location), job.settings, lambda: job.engine)
+            figures, found = (
+                _screening_run(subject, authors, truth)
+                if run["command"] == "screen"
+                else _linking_run(subject, authors, truth, job.settings)
+            )
+        else:
+            raise InputError(
+                f"{subject} is neither an answers file nor a finished `verify`, `screen` or `link`."
+            )
+        with suppress(OSError):  # The figures are worth having from a folder that is read-only.
+            stored = json.dumps({"figures": figures, "curves": found}).encode()
+            write_whole(subject / EVALUATION_FILE, stored)
+            write_report(subject, run)
+        return figures
 
 
-def read_truth(path: Path) -> dict[str, bool]:
+def read_truth(path: Place) -> dict[str, bool]:
     if path.is_dir():
         files = [path / name for name in ("truth.txt", "truth.jsonl") if (path / name).exists()]
         if not files:
@@ -83,19 +88,19 @@ def _figures(truth: dict[str, bool], answers: dict[str, Answer]) -> Report:
     return verification_figures(np.array(list(truth.values())), values, ranked_by)
 
 
-def _answers_file(path: Path, truth_path: Path) -> Report:
+def _answers_file(path: Place, truth_path: Place) -> Report:
     truth, answers = read_truth(truth_path), parse_answers(read_text(path), str(path))
     if unknown := sorted(answers.keys() - truth.keys()):
         raise InputError(f"{path} answers problems that the truth lacks: {', '.join(unknown[:5])}.")
     return _figures(truth, answers) | {"missing_answers": len(truth) - len(answers)}
 
 
-def _verification_run(folder: Path, truth_path: Path) -> tuple[Report, Report]:
+def _verification_run(folder: Place, truth_path: Place) -> tuple[Report, Report]:
     all_truth, results = read_truth(truth_path), read_rows(folder / "results")
     labelled = results.filter([name in all_truth for name in results["problem_id"].to_pylist()])
     truth = {name: all_truth[name] for name in labelled["problem_id"].to_pylist()}
     answers = {name: Answer(s, s) for name, s in rows_of(labelled, "problem_id", "score")}
-    for path in folder.glob("answers.*"):
+    for path in named_in(folder, "answers.*"):
         answers = parse_answers(read_text(path), str(path))
     report = _figures(truth, answers)
     same, decisions = np.array(list(truth.values())), np.array(labelled["decision"].to_pylist())
@@ -113,16 +118,17 @@ def _verification_run(folder: Path, truth_path: Path) -> tuple[Report, Report]:
     }, found
 
 
-def _attribution(paths: list[Path], truth_path: Path) -> Report:
+def _attribution(paths: list[Place], truth_path: Place) -> Report:
     problems = {}
     if truth_path.is_dir() and len(paths) > 1:  # PAN scores a problem with no answers as 0.
-        names = [path.parent.name for path in sorted(truth_path.glob(f"*/{TRUTH_FILE}"))]
-        paths = sorted({*paths, *(paths[0].with_name(f"answers-{name}.json") for name in names)})
+        folders = (own for own in truth_path.iterdir() if (own / TRUTH_FILE).exists())
+        names = {*(f"answers-{own.name}.json" for own in folders), *(own.name for own in paths)}
+        paths = [paths[0].parent / name for name in sorted(names)]
     for path in paths:
-        name = path.stem.removeprefix("answers-")
+        name = path.name.rpartition(".")[0].removeprefix("answers-")
         places = [truth_path / name / TRUTH_FILE]
         places += [truth_path / TRUTH_FILE, truth_path] if len(paths) == 1 else []
-        source = next((place for place in places if place.is_file()), None)
+        source = next((own for own in places if own.exists() and not own.is_dir()), None)
         if source is None:
             raise InputError(f"{truth_path} has no {name}/{TRUTH_FILE}.")
         truth = parse_true_authors(read_text(source), str(source))
@@ -141,8 +147,9 @@ def _attribution(paths: list[Path], truth_path: Path) -> Report:
     }
 
 
-def _screening_run(folder: Path, truth_path: Path, settings: Settings) -> tuple[Report, Report]:
-    truth = read_true_authors(truth_path, settings)
+def _screening_run(
+    folder: Place, truth: dict[str, str], truth_path: Place
+) -> tuple[Report, Report]:
     outcomes = []
     firsts, claims, within_top, texts, all_claims = {}, [], 0, 0, 0
     for table in read_batches(
@@ -171,9 +178,11 @@ def _screening_run(folder: Path, truth_path: Path, settings: Settings) -> tuple[
     }, found
 
 
-def _linking_run(folder: Path, truth_path: Path, settings: Settings) -> tuple[Report, Report]:
+def _linking_run(
+    folder: Place, truth: dict[str, str], truth_path: Place, settings: Settings
+) -> tuple[Report, Report]:
     """The truth's ids are accounts. One that has no owner there is nobody else's."""
-    truth, results = read_true_authors(truth_path, settings), read_rows(folder / "results")
+    results = read_rows(folder / "results")
     pairs = list(rows_of(results, "author_a", "author_b"))
     judged = results.filter(pa.array([a in truth and b in truth for a, b in pairs], pa.bool_()))
     if not len(judged):

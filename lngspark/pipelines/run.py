@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
-lazy from tempfile import TemporaryDirectory
 
 import msgspec
 import pyarrow as pa
@@ -18,11 +17,14 @@ import pyarrow as pa
 from lngspark.errors import InputError
 from lngspark.execution.engine import Engine, Progress, Shards, silent
 from lngspark.execution.local import LocalEngine
+from lngspark.execution.scratch import clear_abandoned, scratch
 from lngspark.pipelines.job import Audited, Input, Tables
 from lngspark.pipelines.writing import OutputTables
 from lngspark.reading.places import Place, files_below, in_catalogue, local_path
 from lngspark.reading.records import SKIPPED
-from lngspark.reading.sources import RUN_FILE, Tree, list_tree, printable, split_pattern
+from lngspark.reading.rows import Columns
+from lngspark.reading.source import Source
+from lngspark.reading.sources import RUN_FILE, TableRows, Tree, list_tree, printable, split_pattern
 from lngspark.reading.statistics import InputStatistics
 from lngspark.report.overview import Overview
 from lngspark.settings import IN_PROCESS, Settings
@@ -47,6 +49,10 @@ class Cluster(Protocol):
     def list_tree(self, root: Place, pattern: str | None = None) -> Tree: ...
 
     def table(self, location: str) -> Tree: ...
+
+    def read(
+        self, tree: Tree, columns: Columns, encoding: str | None
+    ) -> tuple[list[TableRows], list[Source]]: ...
 
     def write(
         self, tables: Shards[pa.Table], schema: pa.Schema, folder: Place, rows_a_file: int
@@ -125,9 +131,11 @@ class Run:
         wanted = self.call.submitted or master not in (None, IN_PROCESS)
         needed = not all(map(local_path, [*self.locations, self.call.output or "."]))
         large = master is None and self.call.start_spark is not None and not self._fits(sizes)
-        return (
-            self._cluster.engine if wanted or needed or large else LocalEngine(self.call.progress)
-        )
+        if not (wanted or needed or large):
+            return LocalEngine(self.call.progress)
+        for location in self.locations:
+            self.tree(location).reader = self._cluster.read
+        return self._cluster.engine
 
     def _fits(self, sizes: Mapping[str, int]) -> bool:
         """One machine is quicker without Spark, for as long as its memory lasts."""
@@ -203,6 +211,13 @@ class Run:
 
 
 @contextmanager
+def looking(command: str, call: Call, inputs: Sequence[str]) -> Iterator[Run]:
+    """For a command that has no output of its own. Spark starts only if a URI needs it."""
+    with ExitStack() as stack:
+        yield Run(command, call, inputs, None, stack)
+
+
+@contextmanager
 def running(
     command: str,
     call: Call,
@@ -212,10 +227,11 @@ def running(
 ) -> Iterator[Run]:
     """`inputs` decide where the job runs. Neither they nor `also_read` can be overwritten."""
     locations = [location for location in inputs if location is not None]
+    clear_abandoned()
     with ExitStack() as stack:
         run = Run(command, call, locations, questioned, stack.enter_context(ExitStack()))
         if call.output is None:
-            run.folder = Path(stack.enter_context(TemporaryDirectory(prefix="lngspark-")))
+            run.folder = stack.enter_context(scratch())
         else:
             places = [
                 run.place(own) for own in [*locations, *also_read] if own and not in_catalogue(own)

@@ -2,12 +2,12 @@
 
 import codecs
 import io
-from pathlib import Path
 from typing import IO
 
 import chardet
 
 from lngspark.errors import InputError, Unreadable
+from lngspark.reading.places import Place
 
 _TABLE_SAMPLE_BYTES = 16 * 2**20
 
@@ -23,14 +23,14 @@ def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
 
 def open_text(stream: IO[bytes], encoding: str | None = None) -> io.TextIOWrapper:
     """A file of any size as text. A byte that doesn't decode spoils only the row it is in."""
-    name = _encoding_of(stream.read(_TABLE_SAMPLE_BYTES), encoding)
+    name = _encoding_of(b"" if encoding else stream.read(_TABLE_SAMPLE_BYTES), encoding)
     stream.seek(0)
     # Only the start was examined, and what follows plain ASCII is usually UTF-8.
     name = "utf-8-sig" if name in ("ascii", "utf-8") else name
     return io.TextIOWrapper(stream, name, errors="surrogateescape", newline="")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Place) -> str:
     """A small file that a command can't do without."""
     try:
         return decode(path.read_bytes())[0]

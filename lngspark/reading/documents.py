@@ -43,7 +43,7 @@ def read_documents(tree: Tree, role: Role, settings: Settings, engine: Engine) -
         sources = corpus_parts(tree, "documents") + corpus_parts(tree, "skipped")
         read: Callable[[list[Source]], Iterator[pa.Table]] = _stored_tables
     else:
-        rows, sources = tree.tables(document_columns(settings), engine)
+        rows, sources = tree.tables(document_columns(settings), settings.encoding, engine)
         found = [own.map_partitions(partial(_tables_of_rows, **how)) for own in rows]
         read = partial(_new_tables, **how)
     if sources:

@@ -14,11 +14,12 @@ from zipfile import ZipFile, ZipInfo
 
 from lngspark.errors import Unreadable
 from lngspark.reading import limits, markup, office, tables
-from lngspark.reading.decoding import decode
+from lngspark.reading.decoding import decode, open_text
 from lngspark.reading.lake import logged_tables
 from lngspark.reading.limits import Allowance, check_size
+from lngspark.reading.lines import Delimited, JsonLines, LineTable
 from lngspark.reading.records import Record
-from lngspark.reading.rows import Columns, Row, delimited_rows, json_rows, orc_rows, parquet_rows
+from lngspark.reading.rows import Columns, Row, orc_rows, parquet_rows
 from lngspark.reading.source import Logged, Source
 from lngspark.settings import Settings
 lazy from lngspark.reading.mail import mailbox_messages, message_prose
@@ -27,7 +28,9 @@ KINDS = (
     "documents (.txt, .md, .docx, .pdf, .html, .eml, .mbox), "
     "tables (.parquet, .orc, .jsonl, .csv, .tsv, .xlsx, Delta Lake), and .zip or .gz files of them"
 )
-_TABLES = (".parquet", ".orc", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
+_JSON_LINES = (".jsonl", ".ndjson")
+LINE_TABLES = (*_JSON_LINES, ".csv", ".tsv")
+_TABLES = (".parquet", ".orc", *LINE_TABLES, ".xlsx")
 _FROM_TEXT: dict[str, Callable[[str], str]] = {
     **dict.fromkeys((".txt", ".text"), str),
     **dict.fromkeys((".md", ".markdown"), markup.markdown_prose),
@@ -81,6 +84,17 @@ def table_records(
 
 def read_rows(source: Source, columns: Columns, encoding: str | None) -> Iterator[Row]:
     return _rows(_as_file(source, True), columns, encoding)
+
+
+def open_lines(
+    stream: IO[bytes], name: str, columns: Columns, encoding: str | None
+) -> tuple[LineTable, Iterator[str]]:
+    """How a file of one of the LINE_TABLES is read, and the lines of its rows."""
+    by_spark = bool(_SPARK_PART.search(name))
+    text = open_text(stream, encoding or ("utf-8" if by_spark else None))
+    if suffix_of(name) in _JSON_LINES:
+        return JsonLines.of(text, columns, text.encoding)
+    return Delimited.of(text, columns, text.encoding, by_spark)
 
 
 def is_table(name: str) -> bool:
@@ -177,12 +191,9 @@ def _rows(file: _File, columns: Columns, encoding: str | None) -> Iterator[Row]:
             yield from orc_rows(stream, columns)
         elif file.suffix == ".xlsx":
             yield from office.workbook_rows(stream, columns, file.allowance)
-        elif file.suffix in (".jsonl", ".ndjson"):
-            yield from json_rows(stream, columns, encoding)
         else:
-            yield from delimited_rows(
-                stream, columns, encoding, bool(_SPARK_PART.search(file.name))
-            )
+            table, lines = open_lines(stream, file.name, columns, encoding)
+            yield from table.rows(lines, table.above)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO, Any, Literal, Protocol, Self
 from urllib.parse import unquote, urlsplit
@@ -62,7 +63,9 @@ def in_catalogue(location: str) -> bool:
 
 def hadoop_name(place: Place) -> str:
     """As Spark takes it: with a scheme, since its default may be HDFS, and with no escapes."""
-    return f"file:{place.absolute().as_posix()}" if isinstance(place, Path) else str(place)
+    if isinstance(place, Path):
+        return f"file:/{place.absolute().as_posix().removeprefix('/')}"
+    return str(place)
 
 
 def files_below(folder: Place) -> list[str]:
@@ -71,6 +74,10 @@ def files_below(folder: Place) -> list[str]:
     return sorted(
         hadoop_name(inner / name)[start:] for inner, _, names in folder.walk() for name in names
     )
+
+
+def named_in(folder: Place, pattern: str) -> list[Place]:
+    return sorted((own for own in folder.iterdir() if fnmatchcase(own.name, pattern)), key=str)
 
 
 def remove(folder: Place) -> None:

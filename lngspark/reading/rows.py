@@ -1,10 +1,7 @@
-"""The rows of each table format, as cells under the column names asked for."""
+"""The rows of a table, as cells under the column names asked for."""
 
-import csv
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
 from typing import IO, Any, NamedTuple, Self
 
 import pyarrow as pa
@@ -12,13 +9,9 @@ import pyarrow.parquet as pq
 lazy from pyarrow.orc import ORCFile
 
 from lngspark.errors import Unreadable
-from lngspark.reading.decoding import open_text
-from lngspark.reading.limits import DOCUMENT_BYTES, check_size
 from lngspark.reading.source import Logged
 
 HEADER_WITHIN = 50
-_SEPARATORS = ",;\t|"
-_NO_SEPARATOR = "\x1f"
 _BATCH_ROWS = 512
 
 
@@ -130,52 +123,6 @@ def python_values(column: pa.Array) -> list[Any]:
     return values
 
 
-def json_rows(stream: IO[bytes], columns: Columns, encoding: str | None) -> Iterator[Row]:
-    text = open_text(stream, encoding)
-    places: dict[tuple[str, ...], dict[str, int]] = {}
-    for number, line in enumerate(filter(str.strip, _lines(text)), 1):
-        try:
-            # Numbers stay as they were typed: an id of 1.10 is not 1.1.
-            value = json.loads(line.lstrip("\ufeff"), parse_int=str, parse_float=str, strict=False)
-            if not isinstance(value, dict):
-                raise Unreadable("not a JSON object: JSON Lines has one object on each line")
-            header, cells = tuple(value), list(value.values())
-            if header not in places:
-                places = {header: columns.locate(header)}
-            found = {name: cells[place] for name, place in places[header].items()}
-            yield Row(number, found, encoding=text.encoding)
-        except json.JSONDecodeError as error:
-            if number == 1 and line.strip() in ("[", "{"):
-                raise Unreadable(
-                    "indented JSON, not JSON Lines: put one object on each line"
-                ) from None
-            yield Row(number, {}, f"not valid JSON: {error.msg} (character {error.colno})")
-        except RecursionError:
-            yield Row(number, {}, "JSON nested too deeply")
-        except Unreadable as error:
-            yield Row(number, {}, str(error))
-
-
-def delimited_rows(
-    stream: IO[bytes], columns: Columns, encoding: str | None, by_spark: bool
-) -> Iterator[Row]:
-    text = open_text(stream, encoding)
-    lines = _without_backslashes(_lines(text)) if by_spark else _lines(text)
-    head = list(islice(lines, HEADER_WITHIN))
-    if not "".join(head).strip():
-        return
-    first = columns.header_among([re.split(f"[{_SEPARATORS}]", line[:100_000]) for line in head])
-    # Prose is full of commas, so the separator is taken from the header alone.
-    bare_header = re.sub(r'"[^"]*"|[^\t\x20-\x7e]', "x", head[first][:100_000].rstrip("\r\n"))
-    separator = _NO_SEPARATOR
-    if re.search(f"[{_SEPARATORS}]", bare_header):
-        separator = csv.Sniffer().sniff(bare_header, _SEPARATORS).delimiter
-    csv.field_size_limit(DOCUMENT_BYTES)
-    rows = _split_lines(chain(head[first:], lines), separator, first)
-    for row in grid_rows(rows, columns):
-        yield row._replace(encoding=text.encoding)
-
-
 def grid_rows(
     rows: Iterator[Sequence[Any] | Unreadable], columns: Columns, ragged: bool = False
 ) -> Iterator[Row]:
@@ -205,53 +152,6 @@ def grid_rows(
             yield Row(number, {}, f"has only {len(cells)} cells under {width} columns")
         else:
             yield Row(number, {name: cells[place] for name, place in places.items()})
-
-
-def _split_lines(
-    lines: Iterable[str], separator: str, above: int
-) -> Iterator[list[str] | Unreadable]:
-    taken: list[str] = []
-
-    def noted() -> Iterator[str]:
-        for line in lines:
-            taken.append(line)
-            yield line
-
-    reader = csv.reader(noted(), delimiter=separator, strict=True, skipinitialspace=True)
-    while True:
-        taken.clear()
-        try:
-            yield next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            if separator == "\t" and all("\t" in line for line in taken):
-                # TSV is often written with no quoting, so a quotation mark is only text.
-                yield from (line.rstrip("\r\n").split("\t") for line in taken)
-                continue
-            last = above + reader.line_num
-            yield Unreadable(f"broken quoting in lines {last - len(taken) + 1} to {last}: {error}")
-
-
-def _without_backslashes(lines: Iterable[str]) -> Iterator[str]:
-    """Spark escapes a quotation mark or a backslash with a backslash, but only in a quoted cell.
-    Python's `escapechar` would take them out of the other cells too."""
-    quoted = False
-
-    def plain(found: re.Match[str]) -> str:
-        nonlocal quoted
-        if quoted and len(found[0]) == 2:
-            return found[0][1].replace('"', '""')
-        quoted ^= found[0].endswith('"')
-        return found[0]
-
-    return (re.sub(r'\\[\\"]|"', plain, line) for line in lines)
-
-
-def _lines(text: IO[str]) -> Iterator[str]:
-    while line := text.readline(DOCUMENT_BYTES + 1):
-        check_size(len(line), what="a row")
-        yield line
 
 
 def _repeats(cells: Sequence[object], names: list[str]) -> bool:

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import stat
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -31,10 +31,13 @@ _BOOKKEEPING = re.compile(r"_SUCCESS|_(common_)?metadata|_(started|committed)_\d
 _UNCOMMITTED = re.compile(r"_temporary|__magic.*|\.(spark|hive)-staging.*")
 _WILDCARD = re.compile(r"[*?\[]")
 type TableRows = Shards[tuple[Source, list[Row]]]
+type TableReader = Callable[[Tree, Columns, str | None], tuple[list[TableRows], list[Source]]]
 
 
 class Tree:
     """A file or folder that the driver and every task can open by its path."""
+
+    reader: TableReader | None = None
 
     def __init__(
         self, root: str, files: list[Source], is_file: bool, pattern: str | None = None
@@ -86,9 +89,11 @@ class Tree:
         """One task per group, with files that it can open."""
         return engine.spread(groups)
 
-    def tables(self, columns: Columns, engine: Engine) -> tuple[list[TableRows], list[Source]]:
+    def tables(
+        self, columns: Columns, encoding: str | None, engine: Engine
+    ) -> tuple[list[TableRows], list[Source]]:
         """The rows of any tables that the engine reads itself, and the files that are left."""
-        return [], self.pieces
+        return self.reader(self, columns, encoding) if self.reader else ([], self.pieces)
 
     @cached_property
     def run(self) -> dict[str, Any]:
@@ -119,7 +124,7 @@ def split_pattern(place: Place) -> tuple[Place, str | None]:
     names: list[str] = []
     root = place
     with suppress(OSError):  # Listing it will say why.
-        while _WILDCARD.search(str(root)) and not root.exists():
+        while _WILDCARD.search(str(root)) and root != root.parent and not root.exists():
             names.insert(0, root.name)
             root = root.parent
     return (root, "/".join(names)) if any(map(_WILDCARD.search, names)) else (place, None)

@@ -1,7 +1,6 @@
 """Parquet folders: writing them without Spark, and reading them on the driver."""
 
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Self
 
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lngspark.errors import InputError
-from lngspark.reading.places import Place
+from lngspark.reading.places import Place, named_in
 from lngspark.reading.rows import open_parquet
 
 _ROW_GROUP_BYTES = 16 * 2**20
@@ -51,8 +50,7 @@ class PartWriter:
 
 
 def parts_in(folder: Place) -> list[Place]:
-    found = (own for own in folder.iterdir() if fnmatchcase(own.name, "part-*.parquet"))
-    return sorted(found, key=str)
+    return named_in(folder, "part-*.parquet")
 
 
 def seal(folder: Place, schema: pa.Schema, name: str) -> None:

@@ -96,12 +96,15 @@ def test_a_shipped_environment_s3_speculation_and_a_killed_executor(cli, cluster
 def test_a_callers_own_session_classic_and_connect(tmp_path, kind):
     program = f"""
 from pyspark.sql import SparkSession
-from tests.execution.test_dataframes import check_against_the_commands
+from tests.execution import test_dataframes as checks
 builder = SparkSession.builder.{kind}("local[2]").config("spark.ui.enabled", "false")
 builder = builder.config("spark.connect.grpc.binding.address", "{LOOPBACK}")
+builder = builder.config("spark.checkpoint.dir", "{tmp_path}/checkpoints")
 session = builder.config("spark.sql.shuffle.partitions", 2).getOrCreate()
 assert ("connect" in type(session).__module__) == {kind == "remote"}
-check_against_the_commands(session, {str(tmp_path)!r})
+checks.check_against_the_commands(session, {str(tmp_path)!r})
+if {kind == "remote"}:
+    checks.check_a_list_larger_than_a_plan(session, {str(tmp_path)!r})
 """
     environment = os.environ | {"SPARK_LOCAL_IP": LOOPBACK}
     done = subprocess.run(
@@ -113,3 +116,5 @@ check_against_the_commands(session, {str(tmp_path)!r})
         timeout=400,
     )
     assert done.returncode == 0, done.stderr[-3000:]
+    # Only Connect needs checkpoints. These outlive an executor.
+    assert any((tmp_path / "checkpoints").rglob("part-*")) == (kind == "remote")

@@ -53,6 +53,26 @@ def check_against_the_commands(session, folder):
     assert dict(session.conf.getAll) == before
 
 
+def check_a_list_larger_than_a_plan(session, folder):
+    """Its profiles and samples are more than Connect lets one message have."""
+    known = [(f"{n:03d}", samples.prose(n, 0, 4500)) for n in range(420)]
+    asked = [(f"{n:03d}", samples.prose(n, 1)) for n in range(0, 420, 7)]
+    paths = (
+        str(
+            samples.write_jsonl(Path(folder, key + ".jsonl"), [{key: a, "text": t} for a, t in own])
+        )
+        for key, own in (("doc_id", asked), ("author", known))
+    )
+    with pytest.raises(SystemExit, match="0"):
+        main(["screen", next(paths), "--authors", next(paths), "-o", f"{folder}/long"])
+    found = lng.screen(
+        session.createDataFrame(asked, "doc_id string, text string"),
+        session.createDataFrame(known, "author string, text string"),
+    )
+    rows = [row.asDict() for row in found.orderBy("doc_id", "rank").collect()]
+    assert rows == Outcome(0, "", "", Path(folder, "long")).rows()
+
+
 def test_a_missing_column_is_named(spark):
     asked, known = frames(spark)
     with pytest.raises(lngspark.InputError, match="author"):

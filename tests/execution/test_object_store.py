@@ -29,6 +29,14 @@ def test_an_index_grows_and_shrinks_and_is_screened(cli, on_s3, s3, authors, que
     assert f"Report: {s3.uri('hits')}/report.html" in found.err
     assert on_s3(*job, output="hits").refused("--overwrite")
     assert on_s3(*job, "--overwrite", output="index").refused("would replace the input")
+    rows = "".join(f"author0{n}.txt,author0{n}\n" for n in range(4))
+    truth = samples.write(tmp_path / "truth.csv", f"doc_id,author\n{rows}")
+    spark = "--master", "local[2]"
+    figures = cli("evaluate", s3.uri("hits"), "--truth", s3.put(truth), "--json", *spark).json
+    assert figures == cli("evaluate", expected.folder, "--truth", truth, "--json").json
+    s3.client.delete_file(f"{s3.root}/hits/report.html")
+    assert cli("report", s3.uri("hits"), *spark).out.strip() == s3.uri("hits/report.html")
+    assert {"report.html", "evaluation.json"} <= set(s3.names("hits"))
     # What Spark wrote opens with no Spark.
     assert cli("screen", questioned, "--authors", grown.folder).rows() == expected.rows()
 

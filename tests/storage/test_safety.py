@@ -1,4 +1,5 @@
 import json
+import os
 import resource
 import signal
 import subprocess
@@ -123,8 +124,8 @@ def test_rows_that_a_writer_loses_fail_the_run(cli, spark_session, monkeypatch, 
     assert (run.code, "the tasks made" in run.err, run.folder.exists()) == (1, True, False)
 
 
-def test_a_damaged_index_is_not_updated(cli, authors, questioned):
-    index = cli("index", authors).folder
+def test_a_damaged_index_is_not_updated(cli, routed, authors, questioned):
+    index = routed("index", authors).folder
     part = max((index / "passages").iterdir(), key=lambda path: path.stat().st_size)
     data = bytearray(part.read_bytes())
     data[len(data) // 2] ^= 1
@@ -161,6 +162,36 @@ def test_ctrl_c_is_quiet_and_leaves_no_java(tmp_path, authors, busy):
             return child.status() != psutil.STATUS_ZOMBIE
 
     wait_for(lambda: not any(map(running, children)), 30)
+
+
+def test_the_next_run_clears_the_texts_that_a_killed_spark_left(tmp_path, authors):
+    (temporary := tmp_path / "tmp").mkdir()
+    line = [sys.executable, "-m", "lngspark", "index", authors]
+    environment = os.environ | {"TMPDIR": str(temporary)}
+    start = (authors / "author00/0.txt").read_bytes()[:40]
+
+    def readable():
+        with suppress(OSError):
+            return any(start in data for data in contents(temporary).values())
+
+    def another_run():
+        subprocess.run([*line, "-o", tmp_path / "other"], env=environment, check=True)
+
+    run = psutil.Popen([*line, "--master", "local[2]", "-o", tmp_path / "out"], env=environment)
+    try:
+        wait_for(readable, 120)
+        processes = [run, *run.children(recursive=True)]
+        for process in processes:
+            process.suspend()
+        another_run()
+        assert readable()
+    finally:
+        for process in [*run.children(recursive=True), run]:
+            process.kill()
+    run.wait()
+    assert readable()
+    another_run()
+    assert not list(temporary.iterdir())
 
 
 def test_a_full_disk_leaves_the_earlier_output(cli, authors):

@@ -31,7 +31,9 @@ class CatalogueTable(Tree):
         """Spark cuts a small table into one partition a core, and a large one by size."""
         return self._frame.rdd.getNumPartitions() * PARTITION_BYTES
 
-    def tables(self, columns: Columns, engine: Engine) -> tuple[list[TableRows], list[Source]]:
+    def tables(
+        self, columns: Columns, encoding: str | None, engine: Engine
+    ) -> tuple[list[TableRows], list[Source]]:
         """Its rows have no numbers. As in a DataFrame, one with no id is named by its text."""
         found = find_columns(self._frame, columns, self.root)
         names, source = list(found), Source("", self.root, 0)

@@ -118,4 +118,6 @@ def user_errors() -> Iterator[Any]:
     except (Py4JJavaError, PySparkException) as error:
         if found := re.search(rf"{re.escape(InputError.__module__)}\.InputError: (.*)", str(error)):
             raise InputError(found[1]) from None
+        if found := re.search(r"\[FAILED_READ_FILE\.\w+\].* reading file (\S+)\. ", str(error)):
+            raise InputError(f"Spark can't read {found[1]}. It is damaged, or has gone.") from error
         raise

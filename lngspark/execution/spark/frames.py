@@ -1,6 +1,5 @@
 """DataFrames to the engine's batches, and back."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice
 from pathlib import Path
@@ -16,6 +15,7 @@ from lngspark.errors import InputError, Unreadable
 from lngspark.execution.engine import Engine, Shards
 from lngspark.execution.spark import connect
 from lngspark.execution.spark.classic import ClassicEngine, RddShards
+from lngspark.execution.spark.names import literal
 from lngspark.reading.records import rows_of
 from lngspark.reading.rows import Columns
 
@@ -47,11 +47,6 @@ def fetch(uri: str, folder: Path, session: SparkSession) -> None:
             (folder / path.rpartition("/")[2]).write_bytes(content)
     except AnalysisException as error:
         raise InputError(f"Spark can't read {uri}: {error.getMessage()}") from None
-
-
-def literal(location: str) -> str:
-    """Spark's readers take every path for a pattern."""
-    return re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", location)
 
 
 def find_columns(frame: DataFrame, columns: Columns, name: str) -> dict[str, Column]:

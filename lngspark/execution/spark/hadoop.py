@@ -94,7 +94,7 @@ class HadoopPath:
 
     def read_bytes(self) -> bytes:
         with self.open("rb") as stream:
-            return stream.read(self.stat().st_size)
+            return stream.read()
 
     def write_bytes(self, data: bytes) -> int:
         with _os_errors():
@@ -152,6 +152,10 @@ class _Stream(io.RawIOBase):
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._position = offset + (0, self._position, self._size)[whence]
         return self._position
+
+    def readall(self) -> bytes:
+        """In a few large calls."""
+        return b"".join(iter(lambda: self.read(_BYTES_A_CALL), b""))
 
     def readinto(self, buffer: Buffer) -> int:
         view = memoryview(buffer)

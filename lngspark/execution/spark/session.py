@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cached_property
 
 import pyarrow as pa
@@ -18,13 +18,17 @@ from pyspark.sql import SparkSession
 
 from lngspark.errors import InputError
 from lngspark.execution.engine import Progress, Shards
+from lngspark.execution.scratch import clear_abandoned, scratch
 from lngspark.execution.spark.catalogue import CatalogueTable
 from lngspark.execution.spark.classic import ClassicEngine
 from lngspark.execution.spark.frames import to_frame
 from lngspark.execution.spark.hadoop import HadoopPath
 from lngspark.execution.spark.remote import list_remote_tree
+from lngspark.execution.spark.tables import read_tables
 from lngspark.reading.places import Place, hadoop_name
-from lngspark.reading.sources import Tree
+from lngspark.reading.rows import Columns
+from lngspark.reading.source import Source
+from lngspark.reading.sources import TableRows, Tree
 lazy from lngspark.text.tokens import tokenise
 
 _LOOPBACK = "127.0.0.1"
@@ -58,6 +62,7 @@ class Session:
                 "Spark needs Java 25, and there is none on the PATH or in JAVA_HOME. "
                 "Install it, or run in this process with --master none."
             )
+        self._scratch = ExitStack()
         if not verbose:
             logging.disable()  # Py4J logs a traceback for each call that Ctrl-C interrupts.
         # A JVM that loses its caller while it starts never exits. Signals don't reach this thread.
@@ -67,7 +72,8 @@ class Session:
                 starting = beside.submit(self._start, master, submitted, verbose)
                 tokenise([""])  # Numba sets itself up on the first call, while Java starts.
                 self._context = starting.result()
-        except Exception as error:
+        except BaseException as error:
+            self._scratch.close()
             if re.search("Could not parse Master URL|Master must either be", _said(error)):
                 raise InputError(f"{master!r} is not a Spark master URL, like local[*].") from None
             raise
@@ -85,6 +91,11 @@ class Session:
     def table(self, location: str) -> Tree:
         return CatalogueTable(location, self._sql)
 
+    def read(
+        self, tree: Tree, columns: Columns, encoding: str | None
+    ) -> tuple[list[TableRows], list[Source]]:
+        return read_tables(tree, columns, encoding, self.engine, lambda: self._sql)
+
     def write(
         self, tables: Shards[pa.Table], schema: pa.Schema, folder: Place, rows_a_file: int
     ) -> None:
@@ -95,7 +106,8 @@ class Session:
 
     def close(self) -> None:
         """The JVM stays until this process ends, and so do its file systems."""
-        self._context.stop()
+        with self._scratch:
+            self._context.stop()
 
     @cached_property
     def _sql(self) -> SparkSession:
@@ -112,6 +124,12 @@ class Session:
             defaults |= _WITHOUT_A_NETWORK | ({} if submitted else _WHEN_WE_START_THE_JVM)
         conf.setMaster(master).setAll([own for own in defaults.items() if given(own[0]) is None])
         gateway = gateway or launch_gateway(conf)  # type: ignore[no-untyped-call]
+        if master.startswith("local"):  # A cluster's manager clears its executors' folders.
+            roots = gateway.jvm.java.lang.System.getProperty("spark.local.dir", "").split(",")
+            for root in roots:
+                clear_abandoned(root)
+            folders = [self._scratch.enter_context(scratch(root)) for root in roots]
+            conf.set("spark.local.dir", ",".join(map(str, folders)))
         context = SparkContext(conf=conf, gateway=gateway, batchSize=1)
         self._jvm = gateway.jvm
         scala_context = gateway.jvm.org.apache.spark.SparkContext.getOrCreate()
@@ -119,7 +137,7 @@ class Session:
         return context
 
 
-def _said(error: Exception) -> str:
+def _said(error: BaseException) -> str:
     return "\n".join([str(error), *getattr(error, "__notes__", [])])
 
 
