@@ -33,25 +33,25 @@ NEIGHBOURS = 24
 GROUP = 5
 """Only accounts that are among each other's so many nearest can be linked."""
 COEFFICIENTS = {
-    "second stage": 1.26,
+    "second stage": 1.24,
     "lead over the nearest other": 2.55,
-    "lead over the second other": 5.21,
-    "neighbour of only one": -2.08,
+    "lead over the second other": 5.17,
+    "neighbour of only one": -2.07,
 }
 LEAST_LEVEL = {
-    "constant": 0.84,
-    "second's lead": -3.02,
+    "constant": 0.29,
+    "second's lead": -2.31,
 }
 CIRCLES = {
-    "constant": 47.91,
-    "second's lead": 14.93,
-    "best lead in common features": -12.9,
-    "best lead owed to rare words": 23.83,
-    "field": -12.39,
-    "length": -4.05,
-    "accounts": -1.11,
+    "constant": 49.2,
+    "second's lead": 14.09,
+    "best lead in common features": -13.0,
+    "best lead owed to rare words": 23.52,
+    "field": -12.22,
+    "length": -4.01,
+    "accounts": -1.33,
 }
-RATIOS = Ratios(0.90, 2.22, bounds=(-0.19, 2.37))
+RATIOS = Ratios(0.91, 2.20, bounds=(-0.19, 2.38))
 """Of s - level. `python -m benchmarks fit-links` fits all four."""
 _FIELD_FROM = 8
 _LONGEST, _LARGEST_LEAD = 120_000, 1.5
