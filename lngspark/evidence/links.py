@@ -33,25 +33,25 @@ NEIGHBOURS = 24
 GROUP = 5
 """Only accounts that are among each other's so many nearest can be linked."""
 COEFFICIENTS = {
-    "second stage": 1.24,
-    "lead over the nearest other": 2.55,
-    "lead over the second other": 5.17,
-    "neighbour of only one": -2.07,
+    "second stage": 1.25,
+    "lead over the nearest other": 2.54,
+    "lead over the second other": 5.15,
+    "neighbour of only one": -2.06,
 }
 LEAST_LEVEL = {
-    "constant": 0.29,
-    "second's lead": -2.31,
+    "constant": 0.51,
+    "second's lead": -2.6,
 }
 CIRCLES = {
-    "constant": 49.2,
-    "second's lead": 14.09,
-    "best lead in common features": -13.0,
-    "best lead owed to rare words": 23.52,
-    "field": -12.22,
-    "length": -4.01,
-    "accounts": -1.33,
+    "constant": 47.28,
+    "second's lead": 14.44,
+    "best lead in common features": -12.87,
+    "best lead owed to rare words": 23.32,
+    "field": -12.25,
+    "length": -3.96,
+    "accounts": -1.1,
 }
-RATIOS = Ratios(0.91, 2.20, bounds=(-0.19, 2.38))
+RATIOS = Ratios(0.91, 2.21, bounds=(-0.19, 2.38))
 """Of s - level. `python -m benchmarks fit-links` fits all four."""
 _FIELD_FROM = 8
 _LONGEST, _LARGEST_LEAD = 120_000, 1.5

@@ -27,10 +27,10 @@ from lngspark.kernels.jit import Array
 
 COEFFICIENTS = {
     "nearest rival": 0.3,
-    "field": 0.6,
+    "field": 0.5,
     "atypical text": 0.06,
     "atypical author": 0.04,
-    "isolated author": 0.18,
+    "isolated author": 0.24,
 }
 """What each takes off the closeness. `python -m benchmarks fit-claims` fits them."""
 BY_NAMES, BY_TYPING, BY_ATYPICALITY = range(3)
