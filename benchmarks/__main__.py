@@ -31,6 +31,7 @@ BENCHMARKS = {
     "fit-links": "links:fit",
     "error-rates": "claims:error_rates",
     "unspaced": "unspaced:main",
+    "many-accounts": "jobs:many_accounts",
     "scaling": "jobs:scaling",
     "aaac": "screening:aaac",
     "interfaces": "interfaces:commands",

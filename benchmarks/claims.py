@@ -33,6 +33,8 @@ WRONG_WEIGHT = 8
 MARGIN = 0.7
 """New writers will do worse, so the rate to keep here is this share of the stated one."""
 STEPS = np.array([0.1, 0.1, 0.02, 0.02, 0.06])
+LEAST_GAIN = 0.005
+"""In the mean share found. Another draw of the lists would undo a step that gains less."""
 
 
 def listed(known, split, share=2):
@@ -153,8 +155,8 @@ class Screened(NamedTuple):
 
 
 def fit():
-    """The coefficients that find the most while they keep the rate, one step at a time. A logistic
-    regression ranks a little better, but widens the null, and then claims far less."""
+    """The coefficients that find the most while they keep the rate, in steps from those that ship. A
+    logistic regression ranks a little better, but widens the null, and then claims far less."""
     groups = [
         (1, [bloggers(0, late=120)]),
         (2, [bloggers(1)]),
@@ -179,12 +181,13 @@ def _climb(groups):
             excess = np.maximum(wrong / (right + wrong + 20) - MARGIN * FITTED_RATES, 0)
             found = right / sum(own.findable for own in lists)
             total += weight * np.mean(found - WRONG_WEIGHT * excess)
-        return total
+        return total / sum(weight for weight, _ in groups)
 
     # Lists do as well with any share for the nearest rival, so it stays where cases do best.
     units = np.eye(len(STEPS), dtype=int)[1:]
     best, last = tuple(np.rint(list(COEFFICIENTS.values()) / STEPS).astype(int)), None
     while best != last:
         moves = (tuple(best + sign * unit) for sign, unit in product((1, -1), units))
-        best, last = max([best, *moves], key=gain), best
+        step = max(moves, key=gain)
+        best, last = step if gain(step) > gain(best) + LEAST_GAIN else best, best
     print(dict(zip(COEFFICIENTS, (STEPS * best).round(2).tolist(), strict=True)))

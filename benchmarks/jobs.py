@@ -7,7 +7,7 @@ from contextlib import suppress
 import psutil
 import pyarrow.parquet as pq
 
-from benchmarks import baselines, synthetic
+from benchmarks import baselines, crowd, synthetic
 from benchmarks.common import (
     ROOT,
     WORK,
@@ -69,6 +69,13 @@ def scaling():
     ):
         seconds, _, driver = watched("screen", path, "--authors", known)
         row(f"{count:,}", known.name, f"{seconds:.1f} s", f"{driver:.2f} GB")
+
+
+def many_accounts():
+    warm_up()
+    header("accounts of 1,000 words", "time", "peak memory", "stages")
+    seconds, memory, _ = watched("link", crowd.known(100_000))
+    row("100,000", f"{seconds:.0f} s", f"{memory:.1f} GB", record(WORK / "job")["seconds"])
 
 
 def watched(command, *arguments, submit=False):

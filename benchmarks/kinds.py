@@ -41,7 +41,8 @@ TYPINGS = (
 )
 """An `odd typing` case is of the background's own kind, with both sides typed in one of these."""
 CASES = 400
-WRONG = 0.015
+WRONG, WRONG_IN_MAIL = 0.015, 0.04
+"""CMCC's mail is the hard case: it has few writers, all on the same six topics."""
 SHORT_LISTS = ((0, 1), (1, 1), (2, 2), (4, 3), (7, 4), (9, 7))
 """Where each starts among the writers, and its length."""
 WORDS = ((500, 500), (2000, 500), (1000, 1000), (500, 200))
@@ -134,7 +135,7 @@ def main():
 def fit():
     """Logistic regression gives the slopes: between a kind's own same-author cases and other kinds'
     strangers, where the lead alone would say `same`. The constant is the least that keeps every
-    pair of kinds to WRONG."""
+    pair of kinds to its rate."""
     found = {
         (kind, other): _measures(
             next(iter(model.scorers.values())), _cases(kind, other, "tune"), other == kind
@@ -149,16 +150,17 @@ def fit():
     model = LogisticRegression(alpha=0.5).fit(np.vstack(strong), np.repeat(~own, sizes), weights)
     slopes = model.coef_[0].round(1)
 
-    def wrong(constant):
-        """CMCC's mail has few writers, all on the same six topics, so it sets no limit."""
-        allowed = (
-            allowing_for_kind(odds.final, of_both_sides(constant + measures @ slopes))
-            for (kind, other), (odds, measures) in found.items()
-            if other not in (kind, "mail")
+    def keeps_the_rates(constant):
+        return all(
+            fmean(
+                allowing_for_kind(odds.final, of_both_sides(constant + own @ slopes)) > np.log(10)
+            )
+            <= (WRONG_IN_MAIL if other == "mail" else WRONG)
+            for (kind, other), (odds, own) in found.items()
+            if other != kind
         )
-        return max(fmean(odds > np.log(10)) for odds in allowed)
 
-    constant = next(own for own in np.arange(-80, 20) / 10 if wrong(own) <= WRONG)
+    constant = next(filter(keeps_the_rates, np.arange(-80, 20) / 10))
     print("COEFFICIENTS =", dict(zip(COEFFICIENTS, map(float, [constant, *slopes]), strict=True)))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from lngspark.evidence.ratios import LEAST_LOG10_LR
 from lngspark.kernels.jit import Array
 
-COEFFICIENTS = {"constant": -3.9, "surprise": 1.4, "words": 0.7, "form": 1.6, "oddity": 0.5}
+COEFFICIENTS = {"constant": -3.7, "surprise": 1.4, "words": 0.7, "form": 1.6, "oddity": 0.5}
 """Of log g. `python -m benchmarks fit-kinds` fits them."""
 _ODDER_SIDE = 0.75
 """Its part in a case's log g. Of a near kind, often only one side shows."""

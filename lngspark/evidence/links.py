@@ -34,24 +34,24 @@ GROUP = 5
 """Only accounts that are among each other's so many nearest can be linked."""
 COEFFICIENTS = {
     "second stage": 1.25,
-    "lead over the nearest other": 2.54,
-    "lead over the second other": 5.15,
-    "neighbour of only one": -2.06,
+    "lead over the nearest other": 2.56,
+    "lead over the second other": 5.23,
+    "neighbour of only one": -2.07,
 }
 LEAST_LEVEL = {
-    "constant": 0.51,
-    "second's lead": -2.6,
+    "constant": 0.57,
+    "second's lead": -2.67,
 }
 CIRCLES = {
-    "constant": 47.28,
-    "second's lead": 14.44,
-    "best lead in common features": -12.87,
-    "best lead owed to rare words": 23.32,
-    "field": -12.25,
-    "length": -3.96,
-    "accounts": -1.1,
+    "constant": 48.29,
+    "second's lead": 14.6,
+    "best lead in common features": -13.13,
+    "best lead owed to rare words": 23.29,
+    "field": -12.29,
+    "length": -3.99,
+    "accounts": -1.19,
 }
-RATIOS = Ratios(0.91, 2.21, bounds=(-0.19, 2.38))
+RATIOS = Ratios(0.91, 2.19, bounds=(-0.19, 2.38))
 """Of s - level. `python -m benchmarks fit-links` fits all four."""
 _FIELD_FROM = 8
 _LONGEST, _LARGEST_LEAD = 120_000, 1.5

@@ -1,6 +1,7 @@
 """The engine in this process."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +28,10 @@ class LocalEngine(Engine):
 
     def share[T](self, value: T) -> Shared[T]:
         return Held(value)
+
+    def share_budget(self, megabytes: float | None) -> int:
+        """Threads share memory, so blocks would save none."""
+        return super().share_budget(megabytes) if megabytes else sys.maxsize
 
 
 class _LocalShards[T](Shards[T]):

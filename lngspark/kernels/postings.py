@@ -5,6 +5,7 @@ an index of one row is as cheap to make as it is small. A posting is 32 bits: it
 its key, and its value.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,11 +31,21 @@ class InvertedIndex(NamedTuple):
     @classmethod
     def of(cls, offsets: Array, keys: Array, values: Array) -> InvertedIndex:
         rows = len(offsets) - 1
-        bits = max(min(_MOST_BUCKET_BITS, len(keys).bit_length()), rows.bit_length())
-        # NumPy asks for huge pages, which Numba doesn't, and look-ups land all over these.
-        starts, postings = np.zeros(2**bits + 2, np.uint32), np.zeros(len(keys), np.uint32)
+        starts, postings, bits = _room(rows, len(keys))
         _invert(offsets, keys, values, starts, postings, bits)
         return cls(starts[:-1], postings, bits, rows)
+
+    @classmethod
+    def join(cls, parts: Sequence[InvertedIndex], order: Array) -> InvertedIndex:
+        """Their rows end to end, and then in this order."""
+        starts, postings, bits = _room(len(order), sum(len(part.postings) for part in parts))
+        numbers = np.split(np.argsort(order), np.cumsum([part.rows for part in parts])[:-1])
+        for counting in (True, False):
+            for part, own in zip(parts, numbers, strict=True):
+                _move(*part[:3], own, starts, postings, bits, counting)
+            if counting:
+                np.cumsum(starts, out=starts)
+        return cls(starts[:-1], postings, bits, len(order))
 
     def products(self, offsets: Array, keys: Array, weights: Array) -> Array:
         """`[query, row]`: the sum of weight x value over the keys that the two share."""
@@ -48,6 +59,42 @@ class InvertedIndex(NamedTuple):
         return _matches(offsets, keys, pair_offsets, rows, *self)
 
 
+def _room(rows: int, size: int) -> tuple[Array, Array, int]:
+    bits = max(min(_MOST_BUCKET_BITS, size.bit_length()), rows.bit_length())
+    # NumPy asks for huge pages, which Numba doesn't, and look-ups land all over these.
+    return np.zeros(2**bits + 2, np.uint32), np.zeros(size, np.uint32), bits
+
+
+@inlined
+def _post(starts: Array, postings: Array, bits: int, row: int, key: int, value: int) -> None:
+    bucket = (key & ((1 << bits) - 1)) + 1
+    postings[starts[bucket]] = (row << KEY_BITS | key) >> bits << 8 | value
+    starts[bucket] += 1
+
+
+@kernel
+def _move(
+    old_starts: Array,
+    old_postings: Array,
+    old_bits: int,
+    numbers: Array,
+    starts: Array,
+    postings: Array,
+    bits: int,
+    counting: bool,
+) -> None:
+    """One index's postings into another, which has these numbers for its rows."""
+    mask = 2**bits - 1
+    for bucket in range(len(old_starts) - 1):
+        for posting in old_postings[old_starts[bucket] : old_starts[bucket + 1]]:
+            whole = np.int64(posting) >> 8 << old_bits | bucket
+            row, key = whole >> KEY_BITS, whole & (2**KEY_BITS - 1)
+            if counting:
+                starts[(key & mask) + 2] += 1
+            else:
+                _post(starts, postings, bits, numbers[row], key, posting & 255)
+
+
 @kernel
 def _invert(
     offsets: Array, keys: Array, values: Array, starts: Array, postings: Array, bits: int
@@ -59,9 +106,7 @@ def _invert(
         starts[bucket + 2] += starts[bucket + 1]
     for row in range(len(offsets) - 1):
         for i in range(offsets[row], offsets[row + 1]):
-            bucket = (keys[i] & mask) + 1
-            postings[starts[bucket]] = (row << KEY_BITS | keys[i]) >> bits << 8 | values[i]
-            starts[bucket] += 1
+            _post(starts, postings, bits, row, keys[i], values[i])
 
 
 @inlined

@@ -139,6 +139,10 @@ class Scorer(ABC):
     def profile(self, authors: Iterable[Chunks], numbers: Array) -> Any:
         """A shard's profiles, from runs of its authors' counts and their ascending numbers."""
 
+    def as_block(self, shards: list[ProfileShard]) -> list[ProfileShard]:
+        """These shards, in the form in which they are best searched together."""
+        return shards
+
     @abstractmethod
     def begin(self, own: Array, top: int, authors: int) -> Any:
         """The state of a search that has seen no author yet.

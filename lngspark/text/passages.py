@@ -1,6 +1,5 @@
 """Cutting a text into passages, and grouping short passages into chunks of about one size."""
 
-import re
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +7,8 @@ import numpy as np
 from lngspark.kernels.jit import Array
 
 _SPACE_WITHIN = 40
-_KANA_AND_HAN = re.compile("[\u3041-\u30ff\u3400-\u9fff]+")
+_WIDE = bytes(range(0xE3, 0xEA))
+"""In UTF-8, the first bytes of U+3000 to U+9FFF: kana, Han characters, and their marks."""
 _LETTERS_MORE = 2
 """A word of Japanese or Chinese has about two characters, and an English one five or six."""
 
@@ -16,8 +16,8 @@ _LETTERS_MORE = 2
 def size_of(text: str) -> int:
     """Its length, where kana and Han characters count as three each. So equal sizes hold about
     equally many words."""
-    wide = 0 if text.isascii() else sum(map(len, _KANA_AND_HAN.findall(text)))
-    return len(text) + _LETTERS_MORE * wide
+    data = b"" if text.isascii() else text.encode(errors="surrogatepass")
+    return len(text) + _LETTERS_MORE * (len(data) - len(data.translate(None, _WIDE)))
 
 
 def passages(text: str, chars: int | None, most_chars: int | None = None) -> list[str]:

@@ -33,7 +33,10 @@ class ShingleIndex(NamedTuple):
         entries |= np.repeat(np.argsort(order).astype(np.uint32), np.diff(offsets))
         entries.sort()
         bits = max(1, (len(entries) // _ENTRIES_A_BUCKET).bit_length())
-        return cls(*_thinned(entries, authors[order], bits), authors[order], digests[order])
+        # NumPy asks for huge pages, which Numba doesn't, and look-ups land all over this.
+        buckets = np.zeros(2**bits + 1, np.uint32)
+        entries = _thinned(entries, authors[order], buckets, bits)
+        return cls(entries, buckets, authors[order], digests[order])
 
     def find(
         self, offsets: Array, shingles: Array, authors: Array, digests: Array
@@ -45,10 +48,10 @@ class ShingleIndex(NamedTuple):
 
 
 @kernel
-def _thinned(entries: Array, authors: Array, bits: int) -> tuple[Array, Array]:
+def _thinned(entries: Array, authors: Array, buckets: Array, bits: int) -> Array:
     """Two of an author's texts are enough to show that another than a given one has a shingle.
     With no more kept, a signature under thousands of posts makes no look-up slow."""
-    buckets, size = np.zeros(2**bits + 1, np.uint32), 0
+    size = 0
     for entry in entries:
         if size > 0 and entries[size - 1] == entry:
             continue
@@ -60,7 +63,7 @@ def _thinned(entries: Array, authors: Array, bits: int) -> tuple[Array, Array]:
         buckets[(entry >> np.uint64(64 - bits)) + np.uint64(1)] += 1
     for bucket in range(1, len(buckets)):
         buckets[bucket] += buckets[bucket - 1]
-    return entries[:size], buckets
+    return entries[:size]
 
 
 @kernel
@@ -80,7 +83,10 @@ def _find(
     for row in range(len(authors)):
         for i in range(offsets[row], offsets[row + 1]):
             prefetch(buckets, shingles[min(i + 2 * _FETCHED_AHEAD, last)] >> shift)
-            prefetch(entries, buckets[shingles[min(i + _FETCHED_AHEAD, last)] >> shift])
+            ahead = np.int64(shingles[min(i + _FETCHED_AHEAD, last)] >> shift)
+            # A bucket usually lies across two lines of the cache.
+            prefetch(entries, buckets[ahead])
+            prefetch(entries, buckets[ahead + 1])
             bucket = np.int64(shingles[i] >> shift)
             start, stop = np.int64(buckets[bucket]), np.int64(buckets[bucket + 1])
             # From each end, up to the first entry that counts.

@@ -1,22 +1,23 @@
 """The pair scores: a cosine for each channel, between a questioned text and a profile."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from lngspark.kernels.counts import offsets_of, row_numbers
 from lngspark.kernels.jit import Array, inlined, kernel
+from lngspark.kernels.packed import PackedRows, gather, locate
 from lngspark.kernels.postings import InvertedIndex
-from lngspark.kernels.simd import WIDTH, as_floats, load, prefetch, splat, store
+from lngspark.kernels.simd import WIDTH, as_floats, load, splat, store
 from lngspark.methods.fusion.features import DISCRIMINANTS, SPARSE, STYLE, FeatureTable
-from lngspark.methods.fusion.vectors import Vectors, densely
+from lngspark.methods.fusion.vectors import Vectors
 
 
 class Profiles(NamedTuple):
     """Some authors' vectors, laid out for being compared with many texts."""
 
-    frequent: Array
-    """`[author, column]`"""
+    frequent: PackedRows
     sparse: InvertedIndex
     lengths: Array
     to_centre: Array
@@ -26,7 +27,14 @@ class Profiles(NamedTuple):
     @classmethod
     def of(cls, authors: Vectors, columns: int) -> Profiles:
         frequent, sparse = authors.frequent[:3], authors.sparse[:3]
-        return cls(densely(*frequent, columns), InvertedIndex.of(*sparse), *authors[2:6])
+        return cls(PackedRows.of(*frequent, columns), InvertedIndex.of(*sparse), *authors[2:6])
+
+    @classmethod
+    def join(cls, parts: Sequence[Profiles], order: Array) -> Profiles:
+        """Their authors end to end, and then in this order."""
+        frequent, sparse, *rest = zip(*parts, strict=True)
+        rows = PackedRows.join(frequent, order), InvertedIndex.join(sparse, order)
+        return cls(*rows, *(np.concatenate(own)[order] for own in rest))
 
 
 class Pairs(NamedTuple):
@@ -70,9 +78,9 @@ def cosines(
     matches, style = matches or matches_of(texts, profiles, pairs), table.style_products
     products = np.empty((len(pairs.authors), texts.lengths.shape[1]), np.float32)
     if pairs.complete:
-        _frequent_with_all(texts.frequent[:5], style, profiles.frequent, products)
+        _frequent_with_all(texts.frequent[:5], style, profiles.frequent[:], products)
     else:
-        _frequent_with_some(texts.frequent[:5], style, *pairs[:2], profiles.frequent, products)
+        _frequent_with_some(texts.frequent[:5], style, *pairs[:2], profiles.frequent[:], products)
     _add_sparse(*matches, texts.sparse.channels, texts.sparse.gains, products)
     _finish(*pairs[:2], texts[2:7], profiles[2:], products)
     return products
@@ -99,46 +107,45 @@ def _frequent_with_some(
     style: Array,
     pair_offsets: Array,
     authors: Array,
-    profiles: Array,
+    profiles: tuple[Array, ...],
     products: Array,
 ) -> None:
     tile, sums = (
         np.zeros((len(style), WIDTH), np.uint8),
         np.empty((products.shape[1], WIDTH), np.float32),
     )
-    rows = np.arange(len(style)).astype(np.uint32)
+    rows, places = np.arange(len(style)).astype(np.uint32), np.empty((len(style), 2), np.uint32)
     for text in range(len(pair_offsets) - 1):
         columns = entries[1][entries[0][text] : entries[0][text + 1]]
+        locate(columns, places)
         for first in range(pair_offsets[text], pair_offsets[text + 1], WIDTH):
             lanes = min(WIDTH, pair_offsets[text + 1] - first)
             for lane in range(lanes):
-                theirs = profiles[authors[first + lane]]
-                # The next profile arrives from memory while this one is read.
-                upcoming = profiles[authors[min(first + lane + 1, len(authors) - 1)]]
-                for start in range(0, len(columns), 8):
-                    prefetch(upcoming, start * 8)
-                    for i in range(np.uint64(start), np.uint64(min(start + 8, len(columns)))):
-                        tile[i, np.uint64(lane)] = theirs[columns[i]]
+                upcoming = authors[min(first + lane + 1, len(authors) - 1)]
+                gather(
+                    profiles, authors[first + lane], upcoming, places[: len(columns)], tile, lane
+                )
             _add_up(entries, style, text, tile, rows, sums)
             _copy_lanes(sums, products, first, lanes)
 
 
 @kernel
 def _frequent_with_all(
-    entries: tuple[Array, ...], style: Array, profiles: Array, products: Array
+    entries: tuple[Array, ...], style: Array, profiles: tuple[Array, ...], products: Array
 ) -> None:
     tile, sums = (
         np.zeros((len(style), WIDTH), np.uint8),
         np.empty((products.shape[1], WIDTH), np.float32),
     )
-    for first in range(0, len(profiles), WIDTH):
-        lanes = min(WIDTH, len(profiles) - first)
+    authors, places = len(profiles[0]), np.empty((len(style), 2), np.uint32)
+    locate(np.arange(len(style)), places)
+    for first in range(0, authors, WIDTH):
+        lanes = min(WIDTH, authors - first)
         for lane in range(lanes):
-            for column in range(len(tile)):
-                tile[column, lane] = profiles[first + lane, column]
+            gather(profiles, first + lane, min(first + lane + 1, authors - 1), places, tile, lane)
         for text in range(len(entries[0]) - 1):
             _add_up(entries, style, text, tile, entries[1][entries[0][text] :], sums)
-            _copy_lanes(sums, products, text * len(profiles) + first, lanes)
+            _copy_lanes(sums, products, text * authors + first, lanes)
 
 
 @inlined

@@ -18,7 +18,7 @@ from lngspark.methods.fusion.cohort import LEAST_CHUNKS
 from lngspark.methods.fusion.cohort_distance import CohortDistance
 from lngspark.methods.fusion.core import NOT_IN_REFERENCE, Core, Enrolled
 from lngspark.methods.fusion.learning import learn
-from lngspark.methods.fusion.pairs import Matches, Pairs, matches_of
+from lngspark.methods.fusion.pairs import Matches, Pairs, Profiles, matches_of
 from lngspark.methods.fusion.parameters import CHUNK_CHARS, DEFAULT_VIEWS, MOST_CHUNKS
 from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.retrieval import discounted, uses_in
@@ -44,6 +44,7 @@ from lngspark.text.tokens import tokenise
 _RETRIEVE, _COUNT_USES, _RERANK = range(3)
 _TEXTS_AT_ONCE = 128
 _TEXTS_AT_ONCE_WITH_ALL = 8
+_COLUMNS_A_BYTE, _FREQUENT_A_CHARACTER = 6, 0.4
 _SPARSE_BYTES_A_CHARACTER = 1.2
 _MOST_SPARSE_BYTES = 500_000
 
@@ -148,8 +149,9 @@ class _FusionScorer(Scorer):
         self._shortlist = None if settings.exhaustive else settings.shortlist
 
     def profile_bytes(self, chars: float) -> int:
-        sparse = min(_SPARSE_BYTES_A_CHARACTER * chars, _MOST_SPARSE_BYTES)
-        return int(len(self._core.table.keys) + sparse) + 1000
+        columns = len(self._core.table.keys)
+        frequent = columns // _COLUMNS_A_BYTE + min(columns, _FREQUENT_A_CHARACTER * chars)
+        return int(frequent + min(_SPARSE_BYTES_A_CHARACTER * chars, _MOST_SPARSE_BYTES)) + 1000
 
     def batch_size(self, block_authors: int) -> int:
         return 1000
@@ -165,6 +167,17 @@ class _FusionScorer(Scorer):
                 log_g[own] = other_kind(self._distance.of(counts, bounds, numbers[own]))
         return _Profiles(self._core.enrol(Vectors.join(vectors), writers), log_g)
 
+    def as_block(self, shards: list[ProfileShard]) -> list[ProfileShard]:
+        """One shard, since each of a text's features is looked up in every inverted index."""
+        if len(shards) == 1:
+            return shards
+        order = np.argsort(authors := np.concatenate([shard.authors for shard in shards]))
+        enrolled, log_g = zip(*(shard.profiles for shard in shards), strict=True)
+        profiles, *standards = zip(*enrolled, strict=True)
+        means, deviations, kinds = (np.concatenate(own)[order] for own in (*standards, log_g))
+        joined = Enrolled(Profiles.join(profiles, order), means, deviations)
+        return [ProfileShard(authors[order], _Profiles(joined, kinds))]
+
     def begin(self, own: Array, top: int, authors: int) -> _Search:
         nearest = max(top, self._shortlist or 0, self._core.parameters.neighbours)
         favourites = [TopK.empty(len(own), 1) for _ in self._core.voters.names]
@@ -179,6 +192,7 @@ class _FusionScorer(Scorer):
         search: _Search,
         passes: Container[int],
     ) -> None:
+        (shard,) = block
         # The parts must be the same for every block, since `uses` is kept by part.
         step, done = _TEXTS_AT_ONCE if self._shortlist else _TEXTS_AT_ONCE_WITH_ALL, 0
         for tally, bounds in texts:
@@ -188,7 +202,7 @@ class _FusionScorer(Scorer):
                 uses = search.uses.setdefault(
                     done + start, np.zeros(len(part.sparse.ids), np.uint8)
                 )
-                self._scan(part, block, search.part(done + start, part.rows), uses, passes)
+                self._scan(part, shard, search.part(done + start, part.rows), uses, passes)
             done += vectors.rows
 
     def conclude(self, search: _Search) -> Ranking:
@@ -203,45 +217,41 @@ class _FusionScorer(Scorer):
     def _scan(
         self,
         texts: Vectors,
-        block: Sequence[ProfileShard],
+        shard: ProfileShard,
         search: _Search,
         uses: Array,
         passes: Container[int],
     ) -> None:
-        core, top = self._core, search.best.ids.shape[1]
+        core, top, (enrolled, log_g) = self._core, search.best.ids.shape[1], shard.profiles
         neighbours = core.parameters.neighbours
 
         @cache  # By default the neighbours are the shortlist, and one look-up serves both.
-        def nearest(number: int, count: int | None) -> tuple[Pairs, Matches]:
-            shard = block[number]
+        def nearest(count: int | None) -> tuple[Pairs, Matches]:
             ids = search.nearest.ids[:, :count] if count else shard.authors
             pairs = _among(shard, ids, search.own)
-            return pairs, matches_of(texts, shard.profiles.enrolled.profiles, pairs)
+            return pairs, matches_of(texts, enrolled.profiles, pairs)
 
-        for shard in block if _RETRIEVE in passes else ():
-            costs = shard.passing_over(search.own, core.retrieve(texts, shard.profiles.enrolled))
+        if _RETRIEVE in passes:
+            costs = shard.passing_over(search.own, core.retrieve(texts, enrolled))
             search.nearest.offer(costs, shard.authors)
-        for number in range(len(block)) if _COUNT_USES in passes else ():
-            uses += uses_in(texts, nearest(number, neighbours)[1])
+        if _COUNT_USES in passes:
+            uses += uses_in(texts, nearest(neighbours)[1])
         if _RERANK in passes:
-            weighed = discounted(texts, uses, neighbours)
-            for number, shard in enumerate(block):
-                pairs, matches = nearest(number, self._shortlist and max(top, self._shortlist))
-                enrolled, log_g = shard.profiles
-                scores = core.scores(weighed, enrolled, pairs, matches)
-                parts, authors = scores * core.weights, shard.authors[pairs.authors]
-                origins = search.best.offer_each(pairs.offsets, -parts.sum(axis=1), authors)
-                earlier, new = (-1 - origins).clip(0)[..., None], origins[origins >= 0]
-                search.traits[:] = np.take_along_axis(search.traits, earlier, axis=1)
-                search.traits[origins >= 0] = traits_of(
-                    core,
-                    texts.usual[pairs.texts[new]],
-                    enrolled.means[pairs.authors[new]],
-                    log_g[pairs.authors[new], None],
-                    scores[new],
-                )
-                for best, votes in zip(search.favourites, core.voters.votes(parts).T, strict=True):
-                    best.offer_each(pairs.offsets, -votes, authors)
+            pairs, matches = nearest(self._shortlist and max(top, self._shortlist))
+            scores = core.scores(discounted(texts, uses, neighbours), enrolled, pairs, matches)
+            parts, authors = scores * core.weights, shard.authors[pairs.authors]
+            origins = search.best.offer_each(pairs.offsets, -parts.sum(axis=1), authors)
+            earlier, new = (-1 - origins).clip(0)[..., None], origins[origins >= 0]
+            search.traits[:] = np.take_along_axis(search.traits, earlier, axis=1)
+            search.traits[origins >= 0] = traits_of(
+                core,
+                texts.usual[pairs.texts[new]],
+                enrolled.means[pairs.authors[new]],
+                log_g[pairs.authors[new], None],
+                scores[new],
+            )
+            for best, votes in zip(search.favourites, core.voters.votes(parts).T, strict=True):
+                best.offer_each(pairs.offsets, -votes, authors)
 
 
 def _among(shard: ProfileShard, candidates: Array, own: Array) -> Pairs:

@@ -150,12 +150,12 @@ class Gallery:
         for turn in passes:
             stream = shards.stream()
             for number, length in enumerate(lengths, 1):
-                block = self._engine.share(list(islice(stream, length)))
+                block = self._engine.share(self._scorer.as_block(list(islice(stream, length))))
                 yield block, passes[turn : turn + 1], (turn, number) == (passes[-1], len(lengths))
 
     @cached_property
     def _only_block(self) -> Shared[list[ProfileShard]]:
-        return self._engine.share(self._shards.collect("Profiling authors"))
+        return self._engine.share(self._scorer.as_block(self._shards.collect("Profiling authors")))
 
     @cached_property
     def _blocks(self) -> tuple[Shards[ProfileShard], list[int]]:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from lngspark.kernels.counts import offsets_of
+from lngspark.kernels.packed import PackedRows, gather, locate
 from lngspark.kernels.postings import InvertedIndex
 from lngspark.kernels.symbols import keys_of
 from lngspark.methods.fusion.attribution import feature_parts
@@ -126,14 +127,22 @@ def test_the_embedding_shrinks_what_varies_within_writers_and_keeps_what_parts_t
     assert abs(between[:, 0]).argmax() == 1
 
 
-@given(st.lists(KEYS, min_size=1, max_size=5), st.lists(KEYS, min_size=1, max_size=4))
-def test_the_inverted_index_agrees_with_sets(rows, queries):
+@given(
+    st.lists(KEYS, min_size=1, max_size=5), st.lists(KEYS, min_size=1, max_size=4), st.booleans()
+)
+def test_the_inverted_index_agrees_with_sets(rows, queries, joined):
     def sparse(lists):
         keys = np.array([key for own in lists for key in own], np.uint32)
         return offsets_of([len(own) for own in lists]), keys
 
-    offsets, keys = sparse(rows)
-    index = InvertedIndex.of(offsets, keys, (1 + keys % 251).astype(np.uint8))
+    def index_of(lists):
+        offsets, keys = sparse(lists)
+        return InvertedIndex.of(offsets, keys, (1 + keys % 251).astype(np.uint8))
+
+    index = index_of(rows)
+    if joined:
+        order = np.roll(range(len(rows)), -1)
+        index = InvertedIndex.join([index_of(rows[-1:]), index_of(rows[:-1])], order)
     offsets, keys = sparse(queries)
     expected = [[sum(1 + k % 251 for k in {*q} & {*row}) for row in rows] for q in queries]
     assert index.products(offsets, keys, np.ones(len(keys), np.float32)).tolist() == expected
@@ -141,6 +150,21 @@ def test_the_inverted_index_agrees_with_sets(rows, queries):
     entries, pairs, values = index.matches(offsets, keys, np.arange(len(queries) + 1), last)
     assert np.bincount(pairs, values, len(queries)).tolist() == [own[-1] for own in expected]
     assert (1 + keys[entries] % 251 == values).all()
+
+
+@given(st.lists(st.dictionaries(st.integers(0, 191), st.integers(1, 255)), min_size=1, max_size=4))
+def test_packed_rows_hold_what_dense_ones_would(rows):
+    def packed(some):
+        columns = np.array([column for row in some for column in row], np.uint32)
+        values = np.array([value for row in some for value in row.values()], np.uint8)
+        return PackedRows.of(offsets_of([len(row) for row in some]), columns, values, 192)
+
+    whole = PackedRows.join([packed(rows[-1:]), packed(rows[:-1])], np.roll(range(len(rows)), -1))
+    places, tile = np.empty((192, 2), np.uint32), np.empty((192, len(rows)), np.uint8)
+    locate(np.arange(192), places)
+    for row in range(len(rows)):
+        gather(whole[:], row, 0, places, tile, row)
+    assert tile.T.tolist() == [[row.get(column, 0) for column in range(192)] for row in rows]
 
 
 def test_retrieval_puts_the_writer_among_the_nearest(core, sides):
