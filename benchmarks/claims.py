@@ -155,8 +155,8 @@ class Screened(NamedTuple):
 
 
 def fit():
-    """The coefficients that find the most while they keep the rate, in steps from those that ship. A
-    logistic regression ranks a little better, but widens the null, and then claims far less."""
+    """The coefficients that find the most while they keep the rate, in steps from those that ship.
+    A logistic regression ranks a little better, but widens the null, and then claims far less."""
     groups = [
         (1, [bloggers(0, late=120)]),
         (2, [bloggers(1)]),

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from benchmarks import baselines, tasks
 from benchmarks.accounts import machines
-from benchmarks.common import WORK, evaluate, header, lngspark, record, row, timed
+from benchmarks.common import ROOT, WORK, evaluate, header, lngspark, record, row, timed
 from benchmarks.jobs import warm_up, watched
 from benchmarks.screening import claim_figures, firsts_of, link_figures, screen, write_sides
 
@@ -109,9 +109,11 @@ def job():
     theirs = timed(baselines.screening, *paths, WORK / "baseline.parquet")[0]
     accuracy = fmean(firsts_of(WORK / "baseline.parquet", len(asked))["author"] == truth)
     row("baseline", f"{theirs:.1f} s", "", accuracy, "", "", "", "")
-    for route in ("command", "spark-submit"):
+    index = lngspark("index", paths[1], output="index")
+    lngspark("screen", ROOT / "examples/questioned", "--authors", index, output="warm")
+    for route, authors in (("command", paths[1]), ("index", index), ("spark-submit", paths[1])):
         ours, memory, _ = watched(
-            "screen", paths[0], "--authors", paths[1], submit=route != "command"
+            "screen", paths[0], "--authors", authors, submit=route == "spark-submit"
         )
         firsts = firsts_of(WORK / "job/results", len(asked))
         right, claimed = firsts["author"] == truth, firsts["decision"] == "same"

@@ -174,38 +174,45 @@ def _matches(
     bits: int,
     size: int,
 ) -> tuple[Array, Array, Array]:
-    pair_of = np.full(size, -1, np.int32)
-    found, end = np.empty((2**14, 3), np.int32), 0
+    pair_of, (shift, mask) = np.full(size, -1, np.int32), _layout(bits)
+    found, hits, end = np.empty((2**14, 3), np.int32), np.empty(2**14, np.uint64), 0
     for query in range(len(offsets) - 1):
         first, stop = offsets[query], offsets[query + 1]
         pairs = range(pair_offsets[query], pair_offsets[query + 1])
         if not len(pairs):
             continue
-        lists = _lists(keys[first:stop], starts, bits)
-        room = end
+        lists, room = _lists(keys[first:stop], starts, bits), 1
         for i in range(stop - first):
-            room += min(int(np.int64(lists[i, 1] - lists[i, 0])), len(pairs))
-        if room > len(found):
-            found = np.concatenate((found, np.empty((room, 3), np.int32)))
+            room += int(np.int64(lists[i, 1] - lists[i, 0]))
+        if room > len(hits):
+            hits = np.empty(2 * room, np.uint64)
         for pair in pairs:
             pair_of[rows[pair]] = pair
-        end = _collect(lists, first, postings, bits, pair_of, found, end)
+        count = _of_wanted_rows(lists, postings, shift, pair_of, hits)
+        if end + count > len(found):
+            found = np.concatenate((found, np.empty((end + count, 3), np.int32)))
+        for hit in hits[:count]:
+            own, posting = hit >> np.uint64(32), hit & np.uint64(2**32 - 1)
+            found[end, 0], found[end, 1] = first + np.int64(own), pair_of[posting >> shift]
+            found[end, 2] = posting & _VALUE
+            end += posting & mask == lists[own, 2]
         for pair in pairs:
             pair_of[rows[pair]] = -1
     return found[:end, 0], found[:end, 1], found[:end, 2]
 
 
 @kernel
-def _collect(
-    lists: Array, first: int, postings: Array, bits: int, pair_of: Array, found: Array, end: int
+def _of_wanted_rows(
+    lists: Array, postings: Array, shift: np.uint64, pair_of: Array, hits: Array
 ) -> int:
-    shift, mask = _layout(bits)
+    """Each posting is written after its list's number, and only a wanted one is not overwritten.
+    That needs no branch."""
+    count = np.uint64(0)
     for i in range(len(lists) - _LISTS_AHEAD):
         _fetch_ahead(lists, i, postings)
+        number = np.uint64(i) << np.uint64(32)
         for at in range(lists[i, 0], lists[i, 1]):
             posting = np.uint64(postings[at])
-            pair = pair_of[posting >> shift]
-            if pair >= 0 and posting & mask == lists[i, 2]:
-                found[end, 0], found[end, 1], found[end, 2] = first + i, pair, posting & _VALUE
-                end += 1
-    return end
+            hits[count] = number | posting
+            count += np.uint64(pair_of[posting >> shift] >= 0)
+    return int(np.int64(count))

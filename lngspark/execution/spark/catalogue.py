@@ -1,16 +1,15 @@
 """A table of Spark's catalogue as an input, in whatever format the catalogue can read."""
 
-from collections.abc import Iterator
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
 from lngspark.errors import InputError
 from lngspark.execution.engine import PARTITION_BYTES, Engine
-from lngspark.execution.spark.frames import Rows, find_columns, row_batches
-from lngspark.execution.spark.inputs import cells_and_digest
+from lngspark.execution.spark.frames import find_columns
+from lngspark.execution.spark.inputs import table_rows
 from lngspark.reading.places import CATALOGUE
-from lngspark.reading.rows import Columns, Row
+from lngspark.reading.rows import Columns
 from lngspark.reading.source import Source
 from lngspark.reading.sources import TableRows, Tree
 
@@ -34,13 +33,6 @@ class CatalogueTable(Tree):
     def tables(
         self, columns: Columns, encoding: str | None, engine: Engine
     ) -> tuple[list[TableRows], list[Source]]:
-        """Its rows have no numbers. As in a DataFrame, one with no id is named by its text."""
-        found = find_columns(self._frame, columns, self.root)
-        names, source = list(found), Source("", self.root, 0)
-
-        def rows(batch: Rows) -> Iterator[Row]:
-            for *cells, digest in batch:
-                yield Row(0, dict(zip(names, cells, strict=True)), name=digest)
-
-        batches = row_batches(cells_and_digest(self._frame, list(found.values())), engine)
-        return [batches.map(lambda batch: (source, list(rows(batch))))], []
+        rows = table_rows(self._frame, find_columns(self._frame, columns, self.root), engine)
+        source = Source("", self.root, 0)
+        return [rows.map(lambda batch: (source, batch))], []

@@ -11,8 +11,8 @@ from lngspark.execution.engine import Engine, Shards
 from lngspark.execution.spark.frames import Rows, find_columns, row_batches
 from lngspark.reading.problems import Case, make_case
 from lngspark.reading.records import Record
-from lngspark.reading.rows import Columns
-from lngspark.reading.tables import cell_name, cell_text, document_columns
+from lngspark.reading.rows import Columns, Row
+from lngspark.reading.tables import cell_text, document_columns, row_records
 from lngspark.settings import Settings
 
 
@@ -23,26 +23,24 @@ def record_batches(
     found = find_columns(frame, wanted, name)
     if needs_authors and settings.author_column not in found:
         raise InputError(f"`{name}` has no column {settings.author_column!r}: {frame.columns}.")
-    cells = [found.get(key, F.lit(None)) for key in wanted.names]
-    return row_batches(cells_and_digest(frame, cells), engine).map(_records)
+    return table_rows(frame, found, engine).map(lambda rows: row_records(rows, "", settings, set()))
 
 
-def cells_and_digest(frame: DataFrame, columns: list[Column]) -> DataFrame:
-    """As bytes, since Spark lets invalid UTF-8 into strings. The digest is of the first."""
-    cells = [column.cast("string").cast("binary") for column in columns]
+def table_rows(frame: DataFrame, found: dict[str, Column], engine: Engine) -> Shards[list[Row]]:
+    """They have no numbers, so one with no id is named by the digest of its first cell, the text.
+    Cells come as bytes, since Spark lets invalid UTF-8 into strings."""
+    names, cells = list(found), [own.cast("string").cast("binary") for own in found.values()]
     cells.append(F.sha2(F.coalesce(cells[0], F.lit(b"")), 256))
-    return frame.select([cell.alias(f"c{number}") for number, cell in enumerate(cells)])
+    frame = frame.select([cell.alias(f"c{number}") for number, cell in enumerate(cells)])
+
+    def rows(batch: Rows) -> list[Row]:
+        return [Row(0, dict(zip(names, own, strict=True)), name=digest) for *own, digest in batch]
+
+    return row_batches(frame, engine).map(rows)
 
 
 def case_batches(frame: DataFrame, engine: Engine) -> Shards[Iterable[Case]]:
     return row_batches(_problem_columns(frame), engine).map(_cases)
-
-
-def _records(rows: Rows) -> Iterator[Record]:
-    for text, doc_id, author, source, digest in rows:
-        given = cell_name(doc_id)
-        filing = cell_name(author), cell_name(source)
-        yield Record(given or digest, cell_text(text), *filing, numbered=given is None)
 
 
 def _problem_columns(frame: DataFrame) -> DataFrame:
