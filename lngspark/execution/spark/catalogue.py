@@ -1,6 +1,5 @@
 """A table of Spark's catalogue as an input, in whatever format the catalogue can read."""
 
-
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
