@@ -2,8 +2,9 @@
 
 import json
 import math
+import os
 from collections import Counter
-from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ def evaluate(location: str, truth_location: str, call: Call) -> Report:
             raise InputError(
                 f"{subject} is neither an answers file nor a finished `verify`, `screen` or `link`."
             )
-        with suppress(OSError):  # The figures are worth having from a folder that is read-only.
+        if not isinstance(subject, Path) or os.access(subject, os.W_OK):
             stored = json.dumps({"figures": figures, "curves": found}).encode()
             write_whole(subject / EVALUATION_FILE, stored)
             write_report(subject, run)

@@ -185,11 +185,11 @@ def test_a_long_list_in_blocks_and_exhaustively(cli, tmp_path):
         known(tmp_path, 1100, 2, 250),
     )
     plain = cli(*arguments)
-    blocks = cli(*arguments, "--broadcast-mb", 5, "--master", "local[2]")
+    blocks = cli(*arguments, "--broadcast-mb", 2, "--master", "local[2]")
     assert blocks.run["counts"]["blocks"] > 2
     assert plain.rows() == blocks.rows()
     exhaustive = cli(*arguments, "--exhaustive").firsts
-    assert cli(*arguments, "--exhaustive", "--broadcast-mb", 7).firsts == exhaustive
+    assert cli(*arguments, "--exhaustive", "--broadcast-mb", 3).firsts == exhaustive
     for doc_id, found in plain.firsts.items():
         # A shortlist can only miss an author.
         best = exhaustive[doc_id]

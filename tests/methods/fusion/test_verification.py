@@ -7,6 +7,7 @@ import pytest
 import lngspark
 from lngspark.cli import main
 from lngspark.evidence.verbal import in_words
+from lngspark.reasons import Reason
 from tests import samples
 from tests.samples import prose
 
@@ -198,7 +199,9 @@ def test_a_way_of_typing_that_strangers_share_carries_no_claim(bloggers_model, t
         for known, asked, same in kinds.cases("blogs", "tune", 120)
         if not same
     ]
-    assert sum(result.explanation.evidence > 3 for result in results) > 20
+    # The typing would have misled. Far out of range, the misleading evidence is not even shown.
+    set_aside = [Reason.SET_ASIDE.worded() in (result.reason or "") for result in results]
+    assert sum(set_aside) + sum(result.explanation.evidence > 3 for result in results) > 20
     assert sum(result.decision == "same" for result in results) <= 3
 
 
