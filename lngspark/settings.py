@@ -39,7 +39,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
     master: str | None = None
     partitions: Positive | None = None
-    broadcast_mb: Annotated[float, Meta(gt=0, le=2000)] | None = None
+    broadcast_mb: Annotated[float, Meta(gt=0, le=1_000_000)] | None = None
 
     measures: Annotated[tuple[Measure, ...], NOT_EMPTY] = MEASURES
     n: Annotated[tuple[Annotated[int, Meta(ge=1, le=12)], ...], NOT_EMPTY] = (3, 4, 5)

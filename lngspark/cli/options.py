@@ -86,5 +86,5 @@ running = _group(
     click.option("--verbose", is_flag=True, help="Show Spark's log, and tracebacks."),
 )
 broadcast = click.option(
-    "--broadcast-mb", type=float, help="Most profiles to broadcast at once.  [1024 on Spark]"
+    "--broadcast-mb", type=float, help="Most profiles to broadcast at once.  [1500 on Spark]"
 )

@@ -14,7 +14,7 @@ from typing import Any, Protocol
 from threadpoolctl import ThreadpoolController
 
 PARTITION_BYTES = 64 * 2**20
-_USUAL_SHARE_MB = 1024
+_USUAL_SHARE_MB = 1500
 _REDUCE_FAN_IN = 32
 
 Progress = Callable[[str, int, int], None]
@@ -140,7 +140,8 @@ class Engine(ABC):
     def share[T](self, value: T) -> Shared[T]: ...
 
     def share_budget(self, megabytes: float | None) -> int:
-        return min(int((megabytes or _USUAL_SHARE_MB) * 2**20), self.largest_share)
+        """The most bytes of shared values that a task may hold."""
+        return int((megabytes or _USUAL_SHARE_MB) * 2**20)
 
     def partitions_for(self, size: int, asked: int | None = None) -> int:
         """Enough partitions for `size` bytes, in whole waves of tasks."""

@@ -139,7 +139,7 @@ class Scorer(ABC):
     def profile(self, authors: Iterable[Chunks], numbers: Array) -> Any:
         """A shard's profiles, from runs of its authors' counts and their ascending numbers."""
 
-    def as_block(self, shards: list[ProfileShard]) -> list[ProfileShard]:
+    def together(self, shards: list[ProfileShard]) -> list[ProfileShard]:
         """These shards, in the form in which they are best searched together."""
         return shards
 

@@ -24,7 +24,6 @@ from lngspark.pipelines.stages.passages import (
     tally_of,
     with_counts,
 )
-from lngspark.reading.documents import read_part
 from lngspark.reading.records import usable
 from lngspark.reading.source import Source
 from lngspark.storage.index import FOLDER, Index
@@ -73,8 +72,10 @@ def _keep(run: Run, old: Index, unwanted: pa.Array, schema: pa.Schema) -> list[S
     """The parts that stay as they are. Those with an unwanted author are written again, so that
     nothing of theirs stays on disk. Each is read whole, so that damage shows in time."""
 
+    read = old.reader(schema)
+
     def inspect(part: Source) -> tuple[str, set[str] | None]:
-        authors = read_part(part, schema)["author"]
+        authors = read(part)["author"]
         found = set(authors.filter(pc.is_in(authors, unwanted)).to_pylist())
         return part.name, found if len(authors) else None
 

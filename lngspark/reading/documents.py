@@ -110,12 +110,14 @@ def corpus_parts(tree: Tree, folder: str) -> list[Source]:
     return parts
 
 
-def read_part(source: Source, schema: pa.Schema) -> pa.Table:
+def read_part(
+    source: Source, schema: pa.Schema, migrate: Callable[[pa.Table], pa.Table] | None = None
+) -> pa.Table:
     """These columns of a Parquet file of our own, which Spark writes in its nearest types."""
     try:
         with source.open() as stream:
             table = open_parquet(stream).read(schema.names, use_threads=False)
-        return table.cast(schema, safe=False)
+        return (migrate(table) if migrate else table).cast(schema, safe=False)
     except pa.ArrowException, OSError, ValueError, Unreadable:
         raise InputError(f"{source.location} is damaged. Make it again from its texts.") from None
 

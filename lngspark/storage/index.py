@@ -5,7 +5,9 @@ passage also has the text's shingles, by which copies of it are found, unless th
 format 1.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -20,6 +22,7 @@ from lngspark.reading.documents import read_part
 from lngspark.reading.source import Source
 from lngspark.reading.sources import Tree, pack
 from lngspark.settings import Settings
+from lngspark.storage.cells import cells_of_lists
 from lngspark.storage.model import check_format
 
 INDEX_FORMAT = 2
@@ -67,7 +70,12 @@ class Index:
     def read(self, engine: Engine, schema: pa.Schema) -> Shards[pa.Table]:
         """These columns of the passages."""
         groups = self.tree.spread(pack([[part] for part in self.parts], engine), engine)
-        return groups.flat_map(lambda sources: (read_part(part, schema) for part in sources))
+        read = self.reader(schema)
+        return groups.flat_map(lambda sources: map(read, sources))
+
+    def reader(self, schema: pa.Schema) -> Callable[[Source], pa.Table]:
+        """For these columns of one part."""
+        return partial(read_part, schema=schema, migrate=None if self.has_shingles else _in_cells)
 
     def shingles(self, engine: Engine, schema: pa.Schema) -> Shards[pa.Table] | None:
         """These columns of the passages that have shingles, unless the index keeps none."""
@@ -76,6 +84,12 @@ class Index:
         return self.read(engine, schema).map(
             lambda table: table.filter(table["shingles"].is_valid())
         )
+
+
+def _in_cells(part: pa.Table) -> pa.Table:
+    """Format 1 has its keys and counts as lists."""
+    columns = (cells_of_lists(own) if pa.types.is_nested(own.type) else own for own in part.columns)
+    return pa.table(list(columns), part.column_names)
 
 
 def is_index(tree: Tree) -> bool:

@@ -27,9 +27,9 @@ class ShingleIndex(NamedTuple):
 
     @classmethod
     def of(cls, offsets: Array, shingles: Array, authors: Array, digests: Array) -> Self:
-        """From a row of shingles for each of at most 2^20 texts."""
+        """From a row of shingles for each of at most 2^20 texts. They are overwritten."""
         order = np.lexsort((digests, authors))
-        entries = shingles & ~_TEXT
+        entries = np.bitwise_and(shingles, ~_TEXT, out=shingles)
         entries |= np.repeat(np.argsort(order).astype(np.uint32), np.diff(offsets))
         entries.sort()
         bits = max(1, (len(entries) // _ENTRIES_A_BUCKET).bit_length())

@@ -24,13 +24,13 @@ _BATCH_ROWS = 2000
 _PIECE_BYTES = 2**20
 _TYPES: dict[pa.DataType, tuple[pa.DataType, T.DataType]] = {
     **dict.fromkeys((pa.string(), pa.large_string()), (pa.string(), T.StringType())),
-    **dict.fromkeys((pa.int32(), pa.uint16()), (pa.int32(), T.IntegerType())),
-    **dict.fromkeys((pa.int64(), pa.uint32(), pa.uint64()), (pa.int64(), T.LongType())),
-    pa.binary(): (pa.binary(), T.BinaryType()),
+    pa.int32(): (pa.int32(), T.IntegerType()),
+    pa.int64(): (pa.int64(), T.LongType()),
+    **dict.fromkeys((pa.binary(), pa.large_binary()), (pa.binary(), T.BinaryType())),
     pa.bool_(): (pa.bool_(), T.BooleanType()),
     pa.float64(): (pa.float64(), T.DoubleType()),
 }
-"""The nearest that Spark has. With no unsigned numbers, a 64-bit hash keeps only its bits."""
+"""The nearest that Spark has."""
 
 
 def engine_of(frame: DataFrame) -> Engine:

@@ -26,6 +26,7 @@ from lngspark.execution.spark.hadoop import HadoopPath
 from lngspark.execution.spark.remote import list_remote_tree
 from lngspark.execution.spark.tables import read_tables
 from lngspark.reading.places import Place, hadoop_name
+from lngspark.reading.records import SKIPPED, table_of
 from lngspark.reading.rows import Columns
 from lngspark.reading.source import Source
 from lngspark.reading.sources import TableRows, Tree
@@ -37,7 +38,7 @@ _DEFAULTS = {
     "spark.app.name": "lngspark",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
-    # lngspark bounds what it collects: a sample, or one block of profiles.
+    # lngspark bounds what it collects: a sample, or a piece of the profiles.
     "spark.driver.maxResultSize": "0",
 }
 _WITHOUT_A_NETWORK = {
@@ -94,7 +95,10 @@ class Session:
     def read(
         self, tree: Tree, columns: Columns, encoding: str | None
     ) -> tuple[list[TableRows], list[Source]]:
-        return read_tables(tree, columns, encoding, self.engine, lambda: self._sql)
+        # Spark's SQL engine takes seconds to start, on one core. The workers start meanwhile.
+        with ThreadPoolExecutor(1) as beside:
+            beside.submit(lambda: self._workers)
+            return read_tables(tree, columns, encoding, self.engine, lambda: self._sql)
 
     def write(
         self, tables: Shards[pa.Table], schema: pa.Schema, folder: Place, rows_a_file: int
@@ -112,6 +116,13 @@ class Session:
     @cached_property
     def _sql(self) -> SparkSession:
         return SparkSession.builder.getOrCreate()
+
+    @cached_property
+    def _workers(self) -> None:
+        tasks = self.engine.spread([""] * self.engine.slots)
+        tasks.map(lambda text: len(tokenise([text]).starts) + len(table_of([], SKIPPED))).collect(
+            "Starting"
+        )
 
     def _start(self, master: str | None, submitted: bool, verbose: bool) -> SparkContext:
         conf = SparkConf(loadDefaults=False)

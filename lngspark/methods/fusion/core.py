@@ -7,6 +7,7 @@ retrieve   retrieval.py                find a text's nearest authors
 compare    pairs.py, scoring.py        each channel's part of the evidence
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -34,6 +35,16 @@ class Enrolled(NamedTuple):
     profiles: Profiles
     means: Array
     deviations: Array
+
+    @classmethod
+    def join(cls, parts: Sequence[Enrolled], order: Array) -> Enrolled:
+        """Their authors end to end, and then in this order, which leaves a single part as it is."""
+        if len(parts) == 1:
+            return parts[0]
+        profiles, *standards = zip(*parts, strict=True)
+        return cls(
+            Profiles.join(profiles, order), *(np.concatenate(own)[order] for own in standards)
+        )
 
 
 class Probes(Struct, frozen=True):

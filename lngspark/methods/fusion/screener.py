@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
+from itertools import batched
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from lngspark.methods.fusion.cohort import LEAST_CHUNKS
 from lngspark.methods.fusion.cohort_distance import CohortDistance
 from lngspark.methods.fusion.core import NOT_IN_REFERENCE, Core, Enrolled
 from lngspark.methods.fusion.learning import learn
-from lngspark.methods.fusion.pairs import Matches, Pairs, Profiles, matches_of
+from lngspark.methods.fusion.pairs import Matches, Pairs, matches_of
 from lngspark.methods.fusion.parameters import CHUNK_CHARS, DEFAULT_VIEWS, MOST_CHUNKS
 from lngspark.methods.fusion.reference import Reference
 from lngspark.methods.fusion.retrieval import discounted, uses_in
@@ -42,6 +43,7 @@ from lngspark.settings import Settings
 from lngspark.text.tokens import tokenise
 
 _RETRIEVE, _COUNT_USES, _RERANK = range(3)
+_RUNS_AT_ONCE = 12
 _TEXTS_AT_ONCE = 128
 _TEXTS_AT_ONCE_WITH_ALL = 8
 _COLUMNS_A_BYTE, _FREQUENT_A_CHARACTER = 6, 0.4
@@ -157,26 +159,26 @@ class _FusionScorer(Scorer):
         return 1000
 
     def profile(self, authors: Iterable[Chunks], numbers: Array) -> _Profiles:
+        """A few runs are enrolled at a time, since vectors are far larger than profiles."""
         places = np.searchsorted(self._sampled, numbers).clip(max=len(self._sampled) - 1)
         writers = np.where(self._sampled[places] == numbers, places, NOT_IN_REFERENCE)
-        vectors, log_g, done = [], np.full(len(numbers), -np.inf), 0
-        for (counts, *_), bounds in authors:
-            own, done = slice(done, done + len(bounds) - 1), done + len(bounds) - 1
-            vectors.append(self._core.represent(counts, bounds))
-            if self._distance:
-                log_g[own] = other_kind(self._distance.of(counts, bounds, numbers[own]))
-        return _Profiles(self._core.enrol(Vectors.join(vectors), writers), log_g)
+        parts, log_g, done = [], np.full(len(numbers), -np.inf), 0
+        for some in batched(authors, _RUNS_AT_ONCE, strict=False):
+            vectors, first = [], done
+            for (counts, *_), bounds in some:
+                own, done = slice(done, done + len(bounds) - 1), done + len(bounds) - 1
+                vectors.append(self._core.represent(counts, bounds))
+                if self._distance:
+                    log_g[own] = other_kind(self._distance.of(counts, bounds, numbers[own]))
+            parts.append(self._core.enrol(Vectors.join(vectors), writers[first:done]))
+        return _Profiles(Enrolled.join(parts, np.arange(done)), log_g)
 
-    def as_block(self, shards: list[ProfileShard]) -> list[ProfileShard]:
+    def together(self, shards: list[ProfileShard]) -> list[ProfileShard]:
         """One shard, since each of a text's features is looked up in every inverted index."""
-        if len(shards) == 1:
-            return shards
         order = np.argsort(authors := np.concatenate([shard.authors for shard in shards]))
         enrolled, log_g = zip(*(shard.profiles for shard in shards), strict=True)
-        profiles, *standards = zip(*enrolled, strict=True)
-        means, deviations, kinds = (np.concatenate(own)[order] for own in (*standards, log_g))
-        joined = Enrolled(Profiles.join(profiles, order), means, deviations)
-        return [ProfileShard(authors[order], _Profiles(joined, kinds))]
+        profiles = _Profiles(Enrolled.join(enrolled, order), np.concatenate(log_g)[order])
+        return [ProfileShard(authors[order], profiles)]
 
     def begin(self, own: Array, top: int, authors: int) -> _Search:
         nearest = max(top, self._shortlist or 0, self._core.parameters.neighbours)
@@ -192,7 +194,6 @@ class _FusionScorer(Scorer):
         search: _Search,
         passes: Container[int],
     ) -> None:
-        (shard,) = block
         # The parts must be the same for every block, since `uses` is kept by part.
         step, done = _TEXTS_AT_ONCE if self._shortlist else _TEXTS_AT_ONCE_WITH_ALL, 0
         for tally, bounds in texts:
@@ -202,7 +203,7 @@ class _FusionScorer(Scorer):
                 uses = search.uses.setdefault(
                     done + start, np.zeros(len(part.sparse.ids), np.uint8)
                 )
-                self._scan(part, shard, search.part(done + start, part.rows), uses, passes)
+                self._scan(part, block, search.part(done + start, part.rows), uses, passes)
             done += vectors.rows
 
     def conclude(self, search: _Search) -> Ranking:
@@ -217,28 +218,33 @@ class _FusionScorer(Scorer):
     def _scan(
         self,
         texts: Vectors,
-        shard: ProfileShard,
+        block: Sequence[ProfileShard],
         search: _Search,
         uses: Array,
         passes: Container[int],
     ) -> None:
-        core, top, (enrolled, log_g) = self._core, search.best.ids.shape[1], shard.profiles
+        core, top = self._core, search.best.ids.shape[1]
         neighbours = core.parameters.neighbours
 
         @cache  # By default the neighbours are the shortlist, and one look-up serves both.
-        def nearest(count: int | None) -> tuple[Pairs, Matches]:
+        def nearest(number: int, count: int | None) -> tuple[Pairs, Matches]:
+            shard = block[number]
             ids = search.nearest.ids[:, :count] if count else shard.authors
             pairs = _among(shard, ids, search.own)
-            return pairs, matches_of(texts, enrolled.profiles, pairs)
+            return pairs, matches_of(texts, shard.profiles.enrolled.profiles, pairs)
 
-        if _RETRIEVE in passes:
-            costs = shard.passing_over(search.own, core.retrieve(texts, enrolled))
+        for shard in block if _RETRIEVE in passes else ():
+            costs = shard.passing_over(search.own, core.retrieve(texts, shard.profiles.enrolled))
             search.nearest.offer(costs, shard.authors)
-        if _COUNT_USES in passes:
-            uses += uses_in(texts, nearest(neighbours)[1])
-        if _RERANK in passes:
-            pairs, matches = nearest(self._shortlist and max(top, self._shortlist))
-            scores = core.scores(discounted(texts, uses, neighbours), enrolled, pairs, matches)
+        for number in range(len(block)) if _COUNT_USES in passes else ():
+            uses += uses_in(texts, nearest(number, neighbours)[1])
+        if _RERANK not in passes:
+            return
+        weighed = discounted(texts, uses, neighbours)
+        for number, shard in enumerate(block):
+            pairs, matches = nearest(number, self._shortlist and max(top, self._shortlist))
+            enrolled, log_g = shard.profiles
+            scores = core.scores(weighed, enrolled, pairs, matches)
             parts, authors = scores * core.weights, shard.authors[pairs.authors]
             origins = search.best.offer_each(pairs.offsets, -parts.sum(axis=1), authors)
             earlier, new = (-1 - origins).clip(0)[..., None], origins[origins >= 0]

@@ -12,13 +12,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lngspark.execution.engine import Engine, Shards, Shared
+from lngspark.execution.blocks import Block, free, in_blocks, piece_bytes
+from lngspark.execution.engine import Engine, Shards
 from lngspark.kernels.counts import offsets_of
 from lngspark.kernels.jit import Array
 from lngspark.methods.screener import Screener
 from lngspark.pipelines.stages.passages import SHINGLES, runs, writer_names
 from lngspark.reading.records import rows_of, usable, with_column, with_reasons
 from lngspark.reasons import Reason
+from lngspark.storage.cells import as_cells, from_cells, lengths_of
 from lngspark.text.left_out import LeftOut, blanked, retweets_and_links, without
 from lngspark.text.overlap import covered, shingles, stretches
 from lngspark.text.shingle_index import NO_ONE, TEXT_BITS, ShingleIndex
@@ -31,9 +33,10 @@ _PASSAGE = pa.struct(
 LEFT_OUT = pa.schema([("input", pa.string()), ("doc_id", pa.string()), *_PASSAGE])
 COPY, RETWEET_OR_LINK = "copy", "retweet or link"
 _BYTES_A_SHINGLE = 10
+_STAGE = "Looking for copies"
 
 
-class _Block(NamedTuple):
+class _Piece(NamedTuple):
     shingles: ShingleIndex
     names: pa.Array
 
@@ -57,7 +60,7 @@ def with_shingles(documents: pa.Table, screener: Screener) -> pa.Table:
         passages += [[(*passage, RETWEET_OR_LINK) for passage in own] for own in found]
     offsets, nobody = offsets_of(np.concatenate(lengths)), pa.nulls(len(documents), pa.string())
     added = {
-        "shingles": pa.LargeListArray.from_arrays(offsets, np.concatenate(parts)),
+        "shingles": as_cells(offsets, np.concatenate(parts)),
         "left_out": pa.array(passages, pa.list_(_PASSAGE)),
         "first_sharer": nobody,
         "last_sharer": nobody,
@@ -75,7 +78,7 @@ def without_each_others(marked: Marked, screener: Screener) -> pa.Table:
     """Known texts, less the passages that other authors have. `copied` has those shingles."""
     (table, copied), (offsets, own) = marked, _flat(marked.table)
     bounds = np.searchsorted(np.flatnonzero(copied), offsets)
-    table = table.append_column("copied", pa.LargeListArray.from_arrays(bounds, own[copied]))
+    table = table.append_column("copied", as_cells(bounds, own[copied]))
     return _cut(table, copied, screener)
 
 
@@ -117,53 +120,53 @@ def mark_copies(
     """From documents `with_shingles`. `first_sharer` and `last_sharer` are the first and last names
     of those who have a passage of theirs, and `listed` says that one is itself a known text."""
     kept = marked = documents.map(lambda t: Marked(t, np.zeros(_lengths(t).sum(), bool)))
-    earlier: Shared[_Block] | None = None
-    for block in _blocks(known, budget):
+    earlier: Block[_Piece] = []
+    for block in _blocks(known, engine, budget):
         if earlier:  # Finishing each block before the next keeps one at a time in a task.
             done = kept
-            kept = marked = marked.finish("Looking for copies")
+            kept = marked = marked.finish(_STAGE)
             done.release()
-            earlier.unpersist()
-        earlier = engine.share(block)
-        marked = marked.map(partial(_mark, block=earlier, by_author=by_author))
+            free(earlier)
+        earlier, marked = block, marked.map(partial(_mark, block=block, by_author=by_author))
     return marked
 
 
-def _blocks(known: Shards[pa.Table], budget: int) -> Iterator[_Block]:
-    waiting, size, texts = [KNOWN.empty_table()], 0, 0
-    few = sum(known.map(_bytes).collect("Looking for copies")) <= budget
-    tables = known.collect("Looking for copies") if few else known.stream()
-    for table in (own[start:stop] for own in tables for start, stop in runs(_lengths(own))):
-        more = _bytes(table)
-        if texts and (size + more > budget or texts + len(table) > 2**TEXT_BITS):
-            yield _block(pa.concat_tables(waiting))
-            waiting, size, texts = waiting[:1], 0, 0
-        waiting.append(table.cast(KNOWN))
-        size, texts = size + more, texts + len(table)
-    yield _block(pa.concat_tables(waiting))
+def _blocks(known: Shards[pa.Table], engine: Engine, budget: int) -> list[Block[_Piece]]:
+    room = piece_bytes(engine, budget)
+
+    def size_of(table: pa.Table) -> int:
+        """Or as much of a piece as its texts take of their numbers."""
+        shingles = _BYTES_A_SHINGLE * int(_lengths(table).sum())
+        return max(shingles, -(-len(table) * room // 2**TEXT_BITS))
+
+    few = sum(known.map(size_of).collect(_STAGE)) <= room
+    tables = known.collect(_STAGE) if few else known.stream()
+    parts = (own[start:stop] for own in tables for start, stop in runs(_lengths(own)))
+    return in_blocks(parts, size_of, _piece, engine, budget)
 
 
-def _bytes(known: pa.Table) -> int:
-    return _BYTES_A_SHINGLE * int(_lengths(known).sum())
-
-
-def _block(known: pa.Table) -> _Block:
+def _piece(parts: list[pa.Table]) -> _Piece:
+    known = pa.concat_tables(part.cast(KNOWN) for part in parts)
     names = known["author"].unique().sort()
     authors = pc.index_in(known["author"], names).to_numpy()
-    return _Block(ShingleIndex.of(*_flat(known), authors, short_digests(known)), names)
+    return _Piece(ShingleIndex.of(*_flat(known), authors, short_digests(known)), names)
 
 
-def _mark(marked: Marked, block: Shared[_Block], by_author: bool) -> Marked:
-    (index, names), table = block.value, marked.table
-    authors, digests = np.full(len(table), NO_ONE, np.int32), short_digests(table)
-    if by_author:
-        authors = pc.index_in(writer_names(table), names).fill_null(NO_ONE).to_numpy()
-    found, sharers = index.find(*_flat(table), authors, digests)
-    first, last = (names.take(pa.array(own, mask=own == NO_ONE)) for own in sharers.T)
-    table = with_column(table, "first_sharer", pc.min_element_wise(table["first_sharer"], first))
-    table = with_column(table, "last_sharer", pc.max_element_wise(table["last_sharer"], last))
-    listed = table["listed"].to_numpy() | np.isin(digests, index.digests)
-    return Marked(with_column(table, "listed", listed), marked.copied | found)
+def _mark(marked: Marked, block: Block[_Piece], by_author: bool) -> Marked:
+    (table, copied), own_shingles = marked, _flat(marked.table)
+    writers = writer_names(table) if by_author else pa.nulls(len(table), pa.string())
+    digests = short_digests(table)
+    for index, names in (piece.value for piece in block):
+        authors = pc.index_in(writers, names).fill_null(NO_ONE).to_numpy()
+        found, sharers = index.find(*own_shingles, authors, digests)
+        first, last = (names.take(pa.array(own, mask=own == NO_ONE)) for own in sharers.T)
+        first = pc.min_element_wise(table["first_sharer"], first)
+        last = pc.max_element_wise(table["last_sharer"], last)
+        listed = table["listed"].to_numpy() | np.isin(digests, index.digests)
+        for name, values in (("first_sharer", first), ("last_sharer", last), ("listed", listed)):
+            table = with_column(table, name, values)
+        copied = copied | found
+    return Marked(table, copied)
 
 
 def _cut(table: pa.Table, copied: Array, screener: Screener) -> pa.Table:
@@ -218,11 +221,11 @@ def _has_passages(table: pa.Table) -> pa.ChunkedArray:
 
 
 def _flat(table: pa.Table) -> tuple[Array, Array]:
-    return offsets_of(_lengths(table)), pc.list_flatten(table["shingles"]).to_numpy()
+    return from_cells(table["shingles"], np.uint64)
 
 
 def _lengths(table: pa.Table) -> Array:
-    return np.asarray(pc.list_value_length(table["shingles"]).to_numpy())
+    return lengths_of(table["shingles"], np.uint64)
 
 
 def _in_runs(documents: pa.Table) -> Iterator[list[str]]:

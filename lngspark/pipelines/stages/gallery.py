@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from functools import cached_property, partial
-from itertools import islice
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lngspark.evidence.searches import Searches
-from lngspark.execution.engine import Shards, Shared, one_thread
+from lngspark.execution.blocks import Block, free, in_blocks, piece_bytes, to_the_driver
+from lngspark.execution.engine import Shards, one_thread
 from lngspark.kernels.jit import Array
 from lngspark.methods.screener import (
     NOBODY,
@@ -26,7 +28,6 @@ from lngspark.pipelines.stages.authors import Authors, CountedAuthors, author_ru
 from lngspark.pipelines.stages.passages import author_chunks, bounds_of, runs, text_chunks
 from lngspark.settings import Settings
 
-_SHARD_BYTES = 192 * 2**20
 _BATCH_CHARS = 8_000_000
 Rankings = Shards[tuple[pa.Table, Ranking]]
 
@@ -54,12 +55,10 @@ class Gallery:
         budget = authors.engine.share_budget(settings.broadcast_mb)
         self._engine, self._screener, self._scorer = authors.engine, screener, scorer
         self._shared_scorer = shared_scorer = authors.engine.share(scorer)
-        self.blocks = 1
-        self._in_use: list[Shared[list[ProfileShard]]] = []
-        self._authors = len(authors.names)
-        size = scorer.profile_bytes(float(authors.census["chars"].to_numpy().mean()))
-        self._block_authors = max(1, min(self._authors, budget // size))
-        shard_authors = max(1, min(budget, _SHARD_BYTES) // size)
+        self._authors, self._budget = len(authors.names), budget
+        self._bytes_each = scorer.profile_bytes(float(authors.census["chars"].to_numpy().mean()))
+        self._block_authors = max(1, min(self._authors, budget // self._bytes_each))
+        shard_authors = max(1, piece_bytes(authors.engine, budget) // self._bytes_each)
         self._names = names = authors.engine.share(authors.names)
 
         def profile(table: pa.Table) -> Iterator[ProfileShard]:
@@ -69,6 +68,10 @@ class Gallery:
                 yield ProfileShard(numbers, shared_scorer.value.profile(counts, numbers))
 
         self._shards = passages.flat_map(profile)
+
+    @property
+    def blocks(self) -> int:
+        return len(self._blocks)
 
     def search(self, texts: Shards[pa.Table], top: int, passing_over: bool = False) -> Rankings:
         """`texts` has `text` and `chars`, and if `passing_over`, each one's `own` author. Its other
@@ -109,8 +112,9 @@ class Gallery:
 
     def release(self) -> None:
         """Free the workers' copies, once every search has been computed."""
-        for shared in (self._shared_scorer, *self._in_use):
-            shared.unpersist()
+        self._shared_scorer.unpersist()
+        for block in self._blocks:
+            free(block)
 
     def _search(
         self,
@@ -123,52 +127,37 @@ class Gallery:
         def begin(item: tuple[pa.Table, pa.Table, Array]) -> _Batch:
             return _Batch(*item[:2], scorer.value.begin(item[2], top, authors))
 
-        def scan(batch: _Batch, block: Shared[list[ProfileShard]], passes: range) -> _Batch:
-            search = deepcopy(batch.search)
-            scorer.value.scan(counts(batch.content, screener), block.value, search, passes)
+        def scan(batch: _Batch, block: Block[list[ProfileShard]], passes: range) -> _Batch:
+            search, shards = deepcopy(batch.search), [own for piece in block for own in piece.value]
+            scorer.value.scan(counts(batch.content, screener), shards, search, passes)
             return batch._replace(search=search)
 
-        batches = items.map(begin)
-        for shared, passes, last in self._schedule():
-            scanned = batches.map(partial(scan, block=shared, passes=passes))
-            if not last:
-                # Finishing each block before the next keeps one block at a time in a task.
-                scanned = scanned.finish("Scoring a block of authors")
-                batches.release()
-                shared.unpersist()
-            batches, self._in_use = scanned, [shared]
+        batches, (*earlier, last) = items.map(begin), _visits(self.blocks, self._scorer.passes)
+        for number, passes in earlier:
+            # Finishing each block before the next keeps one block at a time in a task.
+            scanned = batches.map(partial(scan, block=self._blocks[number], passes=passes))
+            scanned = scanned.finish("Scoring a block of authors")
+            batches.release()
+            free(self._blocks[number])
+            batches = scanned
+        batches = batches.map(partial(scan, block=self._blocks[last[0]], passes=last[1]))
         return batches.map(lambda batch: (batch.labels, scorer.value.conclude(batch.search)))
 
-    def _schedule(self) -> Iterator[tuple[Shared[list[ProfileShard]], range, bool]]:
-        """Each block, the scorer's passes to make over it, and whether it is the last."""
-        passes = range(self._scorer.passes)
-        if self._block_authors == self._authors:
-            yield self._only_block, passes, True
-            return
-        shards, lengths = self._blocks
-        self.blocks = len(lengths)
-        for turn in passes:
-            stream = shards.stream()
-            for number, length in enumerate(lengths, 1):
-                block = self._engine.share(self._scorer.as_block(list(islice(stream, length))))
-                yield block, passes[turn : turn + 1], (turn, number) == (passes[-1], len(lengths))
-
     @cached_property
-    def _only_block(self) -> Shared[list[ProfileShard]]:
-        return self._engine.share(self._scorer.as_block(self._shards.collect("Profiling authors")))
+    def _blocks(self) -> list[Block[list[ProfileShard]]]:
+        each, engine, budget = self._bytes_each, self._engine, self._budget
+        few = self._authors * each <= piece_bytes(engine, budget)
+        shards = to_the_driver(self._shards, few, "Profiling authors")
+        join = self._scorer.together
+        return in_blocks(shards, lambda shard: len(shard.authors) * each, join, engine, budget)
 
-    @cached_property
-    def _blocks(self) -> tuple[Shards[ProfileShard], list[int]]:
-        """The shards, and how many of them each block takes."""
-        shards = self._shards.keep()
-        lengths, room = [], 0
-        for size in shards.map(lambda shard: len(shard.authors)).collect("Profiling authors"):
-            if size > room:
-                lengths.append(0)
-                room = self._block_authors
-            lengths[-1] += 1
-            room -= size
-        return shards, lengths
+
+def _visits(blocks: int, passes: int) -> list[tuple[int, range]]:
+    """Each block, with the passes to make over it. Passes go to and fro, so that the block which
+    ends one can start the next, on texts that are counted already."""
+    order = [(number, turn) for turn in range(passes) for number in range(blocks)[:: (-1) ** turn]]
+    runs_of = (list(own) for _, own in groupby(order, itemgetter(0)))
+    return [(own[0][0], range(own[0][1], own[-1][1] + 1)) for own in runs_of]
 
 
 def gallery_of(

@@ -11,6 +11,7 @@ from lngspark.kernels.counts import Counts, Tally, offsets_of, pool_rows, stack_
 from lngspark.kernels.jit import Array
 from lngspark.methods.screener import Chunks, Screener
 from lngspark.reading.records import rows_of, table_of, usable
+from lngspark.storage.cells import CELLS, as_cells, from_cells
 from lngspark.text.passages import chunks, passages, size_of
 from lngspark.text.problems import unknown_writer
 
@@ -27,7 +28,7 @@ PASSAGES = pa.schema(
 )
 """`digest` is the whole text's. `chars` is by `size_of`. `lot` is a hash of the passage, by which
 samples are drawn."""
-SHINGLES = pa.field("shingles", pa.large_list(pa.uint64()))
+SHINGLES = pa.field("shingles", CELLS)
 IN_ORDER = [(name, "ascending") for name in ("author", "source", "digest", "passage")]
 """An order that depends on neither the input's rows nor its partitions."""
 
@@ -129,11 +130,8 @@ def with_counts(table: pa.Table, tally: Tally) -> pa.Table:
     """The rows with these counts in place of their texts."""
     table = table.select(PASSAGES.names)
     for view, (offsets, keys, counts) in enumerate(tally):
-        key_lists = pa.LargeListArray.from_arrays(offsets * keys.shape[1], keys.ravel())
-        table = table.append_column(f"keys_{view}", key_lists)
-        table = table.append_column(
-            f"counts_{view}", pa.LargeListArray.from_arrays(offsets, counts)
-        )
+        table = table.append_column(f"keys_{view}", as_cells(offsets * keys.shape[1], keys))
+        table = table.append_column(f"counts_{view}", as_cells(offsets, counts))
     return table
 
 
@@ -148,12 +146,7 @@ def concat(tables: list[pa.Table]) -> pa.Table:
 def _stored_tally(table: pa.Table, screener: Screener) -> Tally:
     tally = []
     for view, template in enumerate(screener.count([""])):
-        keys, counts = table[f"keys_{view}"], table[f"counts_{view}"]
-        tally.append(
-            Counts(
-                offsets_of(pc.list_value_length(counts).to_numpy()),
-                np.array(pc.list_flatten(keys)).reshape(-1, template.keys.shape[1]),
-                np.array(pc.list_flatten(counts)),
-            )
-        )
+        keys = from_cells(table[f"keys_{view}"], template.keys.dtype)[1]
+        offsets, counts = from_cells(table[f"counts_{view}"], template.counts.dtype)
+        tally.append(Counts(offsets, keys.reshape(-1, template.keys.shape[1]), counts))
     return tuple(tally)
