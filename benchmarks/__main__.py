@@ -32,7 +32,7 @@ BENCHMARKS = {
     "error-rates": "claims:error_rates",
     "unspaced": "unspaced:main",
     "many-accounts": "jobs:many_accounts",
-    "scaling": "jobs:scaling",
+    "millions": "jobs:millions",
     "aaac": "screening:aaac",
     "interfaces": "interfaces:commands",
     "start-up": "interfaces:start_up",

@@ -5,7 +5,6 @@ import time
 from contextlib import suppress
 
 import psutil
-import pyarrow.parquet as pq
 
 from benchmarks import baselines, crowd, synthetic
 from benchmarks.common import (
@@ -54,21 +53,22 @@ def lng_job():
         )
 
 
-def scaling():
-    """Ten times the questioned texts, against the same 50,000 authors."""
-    texts, authors = synthetic.corpus(100_000, 50_000)
-    pq.write_table(pq.read_table(texts)[:10_000], WORK / "tenth.parquet", row_group_size=5000)
-    seconds = timed(lngspark, "index", authors, output="index")[0]
-    size = sum(path.stat().st_size for path in (WORK / "index").rglob("*")) / 1e9
-    print(f"Indexing 100,000 known texts: {seconds:.1f} s, {size:.2f} GB\n")
-    header("texts", "authors from", "time", "driver's peak memory")
-    for count, path, known in (
-        (10_000, WORK / "tenth.parquet", authors),
-        (100_000, texts, authors),
-        (100_000, texts, WORK / "index"),
-    ):
-        seconds, _, driver = watched("screen", path, "--authors", known)
-        row(f"{count:,}", known.name, f"{seconds:.1f} s", f"{driver:.2f} GB")
+def millions():
+    """With default flags, so the route follows this machine's memory."""
+    texts, authors = crowd.questioned(2_000_000, 100_000), crowd.known(100_000)
+    warm_up()
+    header(
+        "posts against 100,000 authors", "route", "time", "peak memory", "the driver's", "stages"
+    )
+    seconds, *peaks = watched("screen", texts, "--authors", authors)
+    run, peaks = record(WORK / "job"), (f"{own:.1f} GB" for own in peaks)
+    row(
+        f"{run['counts']['results'] // 10:,}",
+        run["route"],
+        f"{seconds:.0f} s",
+        *peaks,
+        run["seconds"],
+    )
 
 
 def many_accounts():
