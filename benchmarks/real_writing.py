@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 
 from benchmarks import baselines, tasks
 from benchmarks.accounts import machines
-from benchmarks.common import ROOT, WORK, evaluate, header, lngspark, record, row, timed
-from benchmarks.jobs import warm_up, watched
-from benchmarks.screening import claim_figures, firsts_of, link_figures, screen, write_sides
+from benchmarks.common import WORK, evaluate, header, lngspark, record, row
+from benchmarks.jobs import warm_up
+from benchmarks.screening import claim_figures, link_figures, screen
 
 MOST_QUESTIONED = 2000
 
@@ -97,38 +97,6 @@ def _rare_hits(start):
     found = screen(known, asked)
     claims = (found["author"] == [r["author"] for r in asked])[found["decision"] == "same"]
     return int(claims.sum()), int((~claims).sum())
-
-
-def job():
-    """Every blogger's later posts against all of them, from Parquet to Parquet."""
-    known, asked = tasks.later_posts()
-    paths, truth = write_sides(known, asked), np.array([r["author"] for r in asked])
-    print(f"{len(asked):,} posts, {len({r['author'] for r in known}):,} authors\n")
-    warm_up()
-    header("tool", "time", "ratio", "top-1", "claims", "wrong", "peak memory", "stages")
-    theirs = timed(baselines.screening, *paths, WORK / "baseline.parquet")[0]
-    accuracy = fmean(firsts_of(WORK / "baseline.parquet", len(asked))["author"] == truth)
-    row("baseline", f"{theirs:.1f} s", "", accuracy, "", "", "", "")
-    index = lngspark("index", paths[1], output="index")
-    lngspark("screen", ROOT / "examples/questioned", "--authors", index, output="warm")
-    for route, authors in (("command", paths[1]), ("index", index), ("spark-submit", paths[1])):
-        ours, memory, _ = watched(
-            "screen", paths[0], "--authors", authors, submit=route == "spark-submit"
-        )
-        firsts = firsts_of(WORK / "job/results", len(asked))
-        right, claimed = firsts["author"] == truth, firsts["decision"] == "same"
-        times, claims = (
-            (f"{ours:.1f} s", f"{theirs / ours:.1f}x"),
-            (claimed.sum(), sum(claimed & ~right)),
-        )
-        row(
-            route,
-            *times,
-            fmean(right),
-            *claims,
-            f"{memory:.1f} GB",
-            record(WORK / "job")["seconds"],
-        )
 
 
 def prolific():

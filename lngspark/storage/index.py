@@ -81,9 +81,8 @@ class Index:
         """These columns of the passages that have shingles, unless the index keeps none."""
         if not self.has_shingles:
             return None
-        return self.read(engine, schema).map(
-            lambda table: table.filter(table["shingles"].is_valid())
-        )
+        tables = self.read(engine, schema)
+        return tables.map(lambda table: table.filter(table["shingles"].is_valid())).keep()
 
 
 def _in_cells(part: pa.Table) -> pa.Table:
