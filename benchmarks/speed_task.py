@@ -89,7 +89,9 @@ def _with_dataframes(how, texts, authors):
     """In seconds, on a session with Spark's default settings."""
     line = [sys.executable, "-c", _WITH_DATAFRAMES, how, texts, authors, WORK / "frame"]
     environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
-    done = subprocess.run(line, capture_output=True, text=True, env=environment, check=False)
+    done = subprocess.run(
+        line, capture_output=True, text=True, env=environment, check=False, timeout=1200
+    )
     if done.returncode:
         sys.exit(done.stderr[-3000:])
     return float(done.stdout.split()[-1])

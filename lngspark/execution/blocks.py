@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from lngspark.execution.engine import Engine, Shards, Shared
 
 _PIECE_BYTES = 192 * 2**20
+_BYTES_AT_ONCE, _BYTES_A_TURN = 100 * 2**20, 32 * 2**20
 
 type Block[T] = list[Shared[T]]
 
@@ -31,18 +32,23 @@ def in_blocks[T, U](
         piece.unpersist()  # The driver needs no copy, and tasks will fetch it when they do.
         return piece, sum(map(size_of, own))
 
-    pieces = map(shared, _filled(items, size_of, piece_bytes(engine, budget)))
-    return [[piece for piece, _ in own] for own in _filled(pieces, lambda own: own[1], budget)]
+    pieces = map(shared, filled(items, size_of, piece_bytes(engine, budget)))
+    return [[piece for piece, _ in own] for own in filled(pieces, lambda own: own[1], budget)]
 
 
-def to_the_driver[T](items: Shards[T], few: bool, stage: str) -> Iterator[T]:
-    """All at once if they are `few`. Else they are computed side by side, and fetched in turn."""
-    if few:
-        yield from items.collect(stage)
-        return
-    kept = items.finish(stage)
-    yield from kept.stream()
-    kept.release()
+def to_the_driver[T](items: Shards[T], size: int, engine: Engine, stage: str) -> Iterator[T]:
+    """Items of about `size` bytes in all. Spark's heap holds a task's result several times over, so
+    many are first dealt into small partitions, which are then fetched in turn."""
+    if size <= min(_BYTES_AT_ONCE, engine.largest_share):
+        return iter(items.collect(stage))
+    count = -(-size // _BYTES_A_TURN)
+    partitions = items.partitions
+
+    def deal(number: int, own: Iterator[T]) -> Iterator[tuple[int, T]]:
+        first = number * count // partitions
+        return ((place % count, item) for place, item in enumerate(own, first))
+
+    return items.map_partitions(deal).shuffle(count).stream()
 
 
 def free[T](block: Block[T]) -> None:
@@ -50,7 +56,8 @@ def free[T](block: Block[T]) -> None:
         piece.unpersist()
 
 
-def _filled[T](items: Iterable[T], size_of: Callable[[T], int], room: int) -> Iterator[list[T]]:
+def filled[T](items: Iterable[T], size_of: Callable[[T], int], room: int) -> Iterator[list[T]]:
+    """Runs of items that fit in `room`, or single ones that don't."""
     waiting: list[T] = []
     left = room
     for item in items:

@@ -88,7 +88,7 @@ class Shards[T](ABC):
 
     @abstractmethod
     def stream(self) -> Iterator[T]:
-        """Like `collect`, holding one partition at a time."""
+        """Like `collect`, holding at most one partition at a time."""
 
     def finish(self, stage: str) -> Shards[T]:
         """`keep` these items and compute them now, so that what they are made from can be freed."""

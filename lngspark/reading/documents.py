@@ -4,6 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial, reduce
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 
 from lngspark.errors import InputError, Unreadable
 from lngspark.execution.engine import Engine, Shards
+from lngspark.kernels.jit import Array
 from lngspark.reading.files import KINDS, read_file, table_records
 from lngspark.reading.records import (
     DOCUMENTS,
@@ -33,6 +35,7 @@ from lngspark.text.language import language_of
 Role = Literal["texts", "authors", "either", "both"]
 CORPUS_FORMAT = 1
 _TEXTS_AT_ONCE = 1000
+_ITEM_BYTES = 12 * 2**20
 
 
 def read_documents(tree: Tree, role: Role, settings: Settings, engine: Engine) -> Shards[pa.Table]:
@@ -64,7 +67,7 @@ def settle_ids(
     This evens out partitions too, so languages are detected after it: one file is read by one task.
     """
     split = tables.flat_map(lambda table: split_table(table, _identities(table), partitions))
-    settled = split.shuffle(partitions).map_partitions(lambda _, parts: [_settled(parts, role)])
+    settled = split.shuffle(partitions).map_partitions(lambda _, parts: _settled(parts, role))
     return settled.map(partial(_with_languages, assumed=language))
 
 
@@ -77,6 +80,16 @@ def split_table(
     numbers, starts = np.unique(targets[order], return_index=True)
     for number, rows in zip(numbers, np.split(order, starts[1:]), strict=False):
         yield int(number), table.take(rows)
+
+
+def in_parts(table: pa.Table, bounds: Array) -> Iterator[pa.Table]:
+    """Cut at some of these bounds, since Spark's heap holds an item whole, and several times over.
+    The parts are copies: a slice would be sent with all of its table."""
+    count = -(-table.nbytes // _ITEM_BYTES)
+    if count < 2:
+        return iter([table])
+    cuts = np.unique(bounds[np.searchsorted(bounds, np.linspace(0, len(table), count + 1))])
+    return (table[start:stop].take(np.arange(stop - start)) for start, stop in pairwise(cuts))
 
 
 def repeats(identities: Sequence[Hashable], contents: Sequence[Hashable]) -> dict[int, Reason]:
@@ -168,7 +181,7 @@ def _identities(table: pa.Table) -> list[bytes]:
     return list(identities.to_pylist())
 
 
-def _settled(parts: Iterator[pa.Table], role: Role) -> pa.Table:
+def _settled(parts: Iterator[pa.Table], role: Role) -> Iterator[pa.Table]:
     table = pa.concat_tables([DOCUMENTS.empty_table(), *parts])
     # By length first, so that of two equal rows, row 9 stays rather than row 10.
     keys = table.select(["doc_id", "source", "author"])
@@ -192,4 +205,4 @@ def _settled(parts: Iterator[pa.Table], role: Role) -> pa.Table:
             seen.add((identities[row], authors[row]))
     if role == "authors":
         reasons |= {row: Reason.NO_AUTHOR for row in live if authors[row] is None}
-    return with_reasons(table, reasons)
+    return in_parts(with_reasons(table, reasons), np.arange(len(table) + 1))

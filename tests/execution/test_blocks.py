@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lngspark.execution.blocks import in_blocks
+from lngspark.execution.blocks import in_blocks, to_the_driver
 from lngspark.execution.local import LocalEngine
 
 
@@ -36,3 +36,9 @@ def test_the_driver_holds_a_piece_and_not_a_block(spark_session, monkeypatch):
     tasks = spark_session.engine.spread([0])
     found = tasks.flat_map(lambda _: [int(own[0]) for piece in block for own in piece.value])
     assert found.collect("") == list(range(20))
+
+
+def test_many_items_reach_the_driver_in_turns(spark_session):
+    engine = spark_session.engine
+    items = engine.spread([range(7), range(0), range(7, 9)]).flat_map(iter)
+    assert sorted(to_the_driver(items, 150 * 2**20, engine, "")) == list(range(9))

@@ -13,16 +13,20 @@ from typing import Any
 
 import cloudpickle
 import pyarrow as pa
-from pyspark import SparkFiles
+from pyspark import SparkFiles, StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from lngspark.execution.blocks import filled
 from lngspark.execution.engine import Engine, Held, Shards, Shared, one_thread
 from lngspark.execution.spark.classic import share_limit, user_errors
 
 Task = Callable[[int, Iterator[Any]], Iterable[Any]]
 ROWS = "part long, item binary"
 _BYTES_IN_A_PLAN = 2**18
+_BYTES_IN_A_RESULT = 40 * 2**20
+"""The server holds a query's whole result, several times over, in a heap of 1 GB by default."""
+_ON_DISK = StorageLevel.DISK_ONLY
 _MOST_SLOTS = 100_000
 _SCHEMA = pa.schema([("part", pa.int64()), ("item", pa.binary())])
 
@@ -32,7 +36,8 @@ class ConnectEngine(Engine):
 
     def __init__(self, session: SparkSession) -> None:
         self.session, self._sent = session, set[str]()
-        self.largest_share = share_limit(session.conf.get("spark.driver.maxResultSize", None))
+        result_size = session.conf.get("spark.driver.maxResultSize", None)
+        self.largest_share = min(_BYTES_IN_A_RESULT, share_limit(result_size))
 
     @cached_property
     def slots(self) -> int:
@@ -106,22 +111,21 @@ class _FrameShards[T](Shards[T]):
         )
 
     def keep(self) -> Shards[T]:
-        # A checkpoint, not a cache, which would stay in the caller's session for good.
-        reliable = self._frame.sparkSession.conf.get("spark.checkpoint.dir", None)
-        with user_errors():
-            kept = self._rows().checkpoint() if reliable else self._rows().localCheckpoint()
-        return _FrameShards(kept, self.partitions, _unchanged)
+        return _FrameShards(_computed(self._rows()), self.partitions, _unchanged)
 
     def release(self) -> None:
         """The server frees a checkpoint when the client drops it."""
 
     def collect(self, stage: str) -> list[T]:
-        return list(self.stream())
+        return _items(self._rows().where("item is not null"))
 
     def stream(self) -> Iterator[T]:
-        with user_errors():
-            for row in self._rows().where("item is not null").toLocalIterator():
-                yield pickle.loads(row.item)
+        """A query for each few items, since the server would not wait for a slow client."""
+        rows = self._rows().where("item is not null")
+        rows = _computed(rows.withColumn("number", F.monotonically_increasing_id()))
+        sizes = sorted(rows.select("number", F.length("item")).collect())
+        for some in filled(sizes, itemgetter(1), _BYTES_IN_A_RESULT):
+            yield from _items(rows.where(F.col("number").between(some[0][0], some[-1][0])))
 
     def batches(self, schema: Any) -> DataFrame:
         """Items that are Arrow tables, as one DataFrame of their rows."""
@@ -143,6 +147,18 @@ class _FrameShards[T](Shards[T]):
                 yield from (as_row(*item) if keyed else as_row(number, item) for item in items)
 
         return self._frame.mapInArrow(pack, ROWS)
+
+
+def _computed(rows: DataFrame) -> DataFrame:
+    """A checkpoint, not a cache, which would stay in the caller's session for good."""
+    reliable = rows.sparkSession.conf.get("spark.checkpoint.dir", None)
+    with user_errors():
+        return rows.checkpoint() if reliable else rows.localCheckpoint(storageLevel=_ON_DISK)
+
+
+def _items(rows: DataFrame) -> list[Any]:
+    with user_errors():
+        return [pickle.loads(row.item) for row in rows.toLocalIterator()]
 
 
 def as_row(number: int, item: Any) -> pa.RecordBatch:

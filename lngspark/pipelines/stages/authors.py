@@ -24,7 +24,7 @@ from lngspark.pipelines.stages.passages import (
     tallies,
     with_counts,
 )
-from lngspark.reading.documents import split_table
+from lngspark.reading.documents import in_parts, split_table
 from lngspark.reading.records import with_column
 from lngspark.text.language import main_language
 from lngspark.text.passages import chunks
@@ -81,7 +81,7 @@ class Authors:
         return drawn.sort_by(IN_ORDER)
 
     def together(self, screener: Screener) -> Shards[pa.Table]:
-        """One table per partition that has all of its authors' passages, in order.
+        """Tables that each have all of their authors' passages, in order.
 
         A prolific author's are cut down or added up before the shuffle, so no task gets them all.
         """
@@ -93,8 +93,9 @@ class Authors:
         def split(table: pa.Table) -> Iterator[tuple[int, pa.Table]]:
             return split_table(table, table["author"].cast(pa.binary()).to_pylist(), partitions)
 
-        def gather(_: int, tables: Iterator[pa.Table]) -> list[pa.Table]:
-            return [thinned(concat(list(tables))).sort_by(IN_ORDER)]
+        def gather(_: int, tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+            table = thinned(concat(list(tables))).sort_by(IN_ORDER)
+            return in_parts(table, bounds_of(table["author"]))
 
         return self.passages.map(thinned).flat_map(split).shuffle(partitions).map_partitions(gather)
 

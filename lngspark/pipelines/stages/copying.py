@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lngspark.execution.blocks import Block, free, in_blocks, piece_bytes
+from lngspark.execution.blocks import Block, free, in_blocks, piece_bytes, to_the_driver
 from lngspark.execution.engine import Engine, Shards
 from lngspark.kernels.counts import offsets_of
 from lngspark.kernels.jit import Array
@@ -139,8 +139,7 @@ def _blocks(known: Shards[pa.Table], engine: Engine, budget: int) -> list[Block[
         shingles = _BYTES_A_SHINGLE * int(_lengths(table).sum())
         return max(shingles, -(-len(table) * room // 2**TEXT_BITS))
 
-    few = sum(known.map(size_of).collect(_STAGE)) <= room
-    tables = known.collect(_STAGE) if few else known.stream()
+    tables = to_the_driver(known, sum(known.map(size_of).collect(_STAGE)), engine, _STAGE)
     parts = (own[start:stop] for own in tables for start, stop in runs(_lengths(own)))
     return in_blocks(parts, size_of, _piece, engine, budget)
 

@@ -146,8 +146,7 @@ class Gallery:
     @cached_property
     def _blocks(self) -> list[Block[list[ProfileShard]]]:
         each, engine, budget = self._bytes_each, self._engine, self._budget
-        few = self._authors * each <= piece_bytes(engine, budget)
-        shards = to_the_driver(self._shards, few, "Profiling authors")
+        shards = to_the_driver(self._shards, self._authors * each, engine, "Profiling authors")
         join = self._scorer.together
         return in_blocks(shards, lambda shard: len(shard.authors) * each, join, engine, budget)
 
