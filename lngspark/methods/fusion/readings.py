@@ -52,7 +52,9 @@ class Readings:
         tokens = self._tokens
         alone, typed = tokens.kinds == UNSPACED, self._as(mixed(tokens.hashes, self._typing))
         if alone.any():
-            triples = typed.after(typed.after(typed))
+            # Mixing is symmetric, so without a salt the first two could change places.
+            salted = self._as(mixed(np.ones(len(alone), np.uint64), typed.symbols))
+            triples = typed.after(typed.after(salted))
             typed = Sequences(
                 np.where(alone, triples.symbols, typed.symbols),
                 typed.bounds,

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import lngspark
@@ -38,6 +38,7 @@ def reference():
 @given(
     st.lists(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), min_size=1, max_size=4)
 )
+@example(["川the川川"])
 def test_each_view_counts_the_features_of_its_definition(texts):
     """Keys are hashes, so a feature is known by how often each of the texts has it."""
     # The stored hash of patterns can take a text's opening for a later run of the same tokens.
